@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(fullrate VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "How fast data moves, how fast it should, and why the two differ")
+
+option(FULLRATE_BUILD_PROGRAMS "Build the commands, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(FULLRATE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(FULLRATE_WITH_GPU "Offer fullrate::gpu if the CUDA Toolkit is found" ON)
+option(FULLRATE_WITH_RDMA "Offer fullrate::rdma if rdma-core is found" ON)
+option(FULLRATE_WITH_MPI "Offer fullrate::mpi if an MPI is found" ON)
+option(FULLRATE_WERROR "Treat warnings in the project's own programs as errors" OFF)
+
+include(cmake/components.cmake)
+
+if(FULLRATE_BUILD_PROGRAMS OR FULLRATE_BUILD_TESTS)
+  include(cmake/programs.cmake)
+  if(FULLRATE_BUILD_TESTS)
+    enable_testing()
+  endif()
+  if(FULLRATE_BUILD_PROGRAMS)
+    add_subdirectory(examples)
+    add_subdirectory(benchmarks)
+  endif()
+  if(FULLRATE_BUILD_TESTS)
+    add_subdirectory(tests)
+  endif()
+endif()

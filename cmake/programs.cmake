@@ -1,0 +1,45 @@
+# Settings for the project's own programs and tests. None of them reaches a consumer.
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+if(NOT CMAKE_CXX_STANDARD)
+  set(CMAKE_CXX_STANDARD 17)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+# FULLRATE_HAS_NVCC says whether .cu files can be compiled.
+set(FULLRATE_HAS_NVCC OFF)
+if(TARGET fullrate::gpu AND CUDAToolkit_NVCC_EXECUTABLE)
+  if(NOT CMAKE_CUDA_COMPILER)
+    set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}")
+  endif()
+  if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)  # any other card compiles the PTX at start
+  endif()
+  enable_language(CUDA)
+  set(CMAKE_CUDA_STANDARD 17)
+  set(FULLRATE_HAS_NVCC ON)
+endif()
+
+set(FULLRATE_WARNINGS -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wold-style-cast)
+if(FULLRATE_WERROR)
+  list(APPEND FULLRATE_WARNINGS -Werror)
+endif()
+
+# fullrate_program(NAME SOURCES file... [LINK target...])
+function(fullrate_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE fullrate::core ${arg_LINK})
+  target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${FULLRATE_WARNINGS}>")
+endfunction()
+
+# Adds each folder below the current one that has a CMakeLists.txt.
+function(fullrate_add_folders)
+  file(GLOB lists CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*/CMakeLists.txt")
+  foreach(list IN LISTS lists)
+    get_filename_component(folder "${list}" DIRECTORY)
+    add_subdirectory("${folder}")
+  endforeach()
+endfunction()

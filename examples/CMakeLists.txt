@@ -1,0 +1,1 @@
+fullrate_add_folders()

@@ -1,0 +1,31 @@
+find_package(doctest REQUIRED)
+option(FULLRATE_SANITIZE "Run the tests that ask for it under ASan and UBSan" ON)
+
+add_library(test_main OBJECT support/main.cpp)
+target_link_libraries(test_main PUBLIC doctest::doctest)
+target_include_directories(test_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_compile_options(test_main PRIVATE -O0)
+
+# fullrate_test(NAME SOURCES file... [LINK target...] [SANITIZE] [OPTIMIZE] [MANUAL])
+# Builds the doctest program test-NAME as one unity file, unoptimised unless OPTIMIZE, and registers
+# it with CTest unless MANUAL. A program that exits with 77 shows as skipped.
+function(fullrate_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SANITIZE;OPTIMIZE;MANUAL" "" "SOURCES;LINK")
+  fullrate_program(test-${name} SOURCES ${arg_SOURCES} LINK test_main ${arg_LINK})
+  set_target_properties(test-${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+  target_compile_options(test-${name} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:$<IF:$<BOOL:${arg_OPTIMIZE}>,-O2,-O0>;-UNDEBUG>")
+  if(arg_SANITIZE AND FULLRATE_SANITIZE)
+    set(flags -fsanitize=address,undefined -fno-sanitize-recover=all)
+    target_compile_options(test-${name} PRIVATE ${flags} -g1)
+    target_link_options(test-${name} PRIVATE ${flags})
+  endif()
+  if(NOT arg_MANUAL)
+    add_test(NAME ${name} COMMAND test-${name})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
+endfunction()
+
+fullrate_add_folders()
