@@ -1,0 +1,120 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <fullrate/core/names.hpp>
+#include <fullrate/core/units.hpp>
+
+namespace fullrate {
+
+/// The way that data takes through the machine.
+enum class path_kind {
+  custom,  ///< Judged only against a declared ceiling or a baseline.
+  host_memory,
+  gpu_memory,
+  host_to_gpu,
+  gpu_to_host,
+  gpu_to_gpu,
+  rdma,
+  mpi,  ///< The application's own MPI between two nodes.
+};
+
+/// What moves the data.
+enum class mover { cpu, kernel, copy_engine, adapter };
+
+/// How the host's side of a transfer is allocated.
+enum class host_memory_kind { pinned, pageable, write_combined };
+
+/// Whether data flows both ways at once, and if so what the rate counts.
+enum class duplex { one_way, both_summed, both_each };
+
+/// Which byte count a rate is made from.
+enum class byte_counting {
+  payload,  ///< Each byte once, as for links.
+  traffic,  ///< Bytes read plus bytes written, as for memories and in STREAM.
+};
+
+/// One thing changed in a second measurement, to decide between causes.
+enum class experiment { other_numa_node, larger_size, more_queue_pairs, longer_warm_up };
+
+template <>
+inline constexpr auto detail::names_of<path_kind> = detail::name_list("custom", "host_memory",
+                                                                      "gpu_memory", "host_to_gpu",
+                                                                      "gpu_to_host", "gpu_to_gpu",
+                                                                      "rdma", "mpi");
+template <>
+inline constexpr auto detail::names_of<mover> = detail::name_list("cpu", "kernel", "copy_engine",
+                                                                  "adapter");
+template <>
+inline constexpr auto detail::names_of<host_memory_kind> = detail::name_list("pinned", "pageable",
+                                                                             "write_combined");
+template <>
+inline constexpr auto detail::names_of<duplex> = detail::name_list("one_way", "both_summed",
+                                                                   "both_each");
+template <>
+inline constexpr auto detail::names_of<byte_counting> = detail::name_list("payload", "traffic");
+template <>
+inline constexpr auto detail::names_of<experiment> =
+    detail::name_list("other_numa_node", "larger_size", "more_queue_pairs", "longer_warm_up");
+
+/// What the model must know of a workload to say how fast it should be.
+struct conditions {
+  path_kind kind = path_kind::custom;
+  /// The id of the GPU or port in the facts ("gpu0", "mlx5_0:1"); empty for the host.
+  std::string device{};
+  /// The other GPU, or the far end of a wire.
+  std::string peer{};
+  /// "read", "write", "copy", "triad", "send" and the like.
+  std::string operation{};
+  std::optional<mover> moved_by{};
+  std::optional<host_memory_kind> host_memory{};
+  duplex direction = duplex::one_way;
+  /// How many devices move data at once. The model judges only one.
+  int devices_at_once = 1;
+  /// Where the host's buffer is.
+  std::optional<int> numa_node{};
+  /// Host threads, each on a core of its own while there are enough.
+  std::optional<int> threads{};
+  /// One copy or one message.
+  std::optional<bytes> transfer_size{};
+  /// One thread's load or store.
+  std::optional<bytes> access_width{};
+  std::optional<int> queue_pairs{};
+  /// The RDMA path MTU in use, which may be below the port's.
+  std::optional<bytes> mtu{};
+  /// RDMA to or from this GPU's memory.
+  std::optional<std::string> gpu{};
+  /// Both ends are on one port, so the cable is not tested.
+  bool loopback = false;
+  /// Time per pass is the result, and the rate is not judged.
+  bool latency = false;
+  /// The caller's own code, whose slowness is never a fault of the node.
+  bool user_code = false;
+  /// Built without optimisation, or instrumented, in a way that limits the rate.
+  bool unoptimized = false;
+  /// A ceiling that the caller vouches for, in place of the one from the facts.
+  /// For RDMA it is the wire's data rate, before packet headers.
+  std::optional<rate> declared_ceiling{};
+};
+
+/// What one pass of a workload does.
+struct workload_description {
+  /// Stable from run to run, since baselines match on it: "gpu0/host_to_device/pinned".
+  std::string name{};
+  /// Bytes moved, each counted once.
+  bytes payload{};
+  /// Bytes read plus bytes written.
+  bytes traffic{};
+  /// The memory touched, which decides whether a cache can hold it.
+  bytes working_set{};
+  byte_counting counting = byte_counting::payload;
+  conditions path{};
+  /// Floating-point operations.
+  std::optional<double> flops{};
+
+  /// The byte count that rates are made from.
+  bytes counted() const { return counting == byte_counting::traffic ? traffic : payload; }
+};
+
+}  // namespace fullrate

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include <fullrate/core/names.hpp>
+
+namespace fullrate {
+
+/// What went wrong, for callers that branch on it.
+enum class error_kind {
+  invalid_argument,  ///< The caller asked for something impossible.
+  unavailable,       ///< No such device, driver or port here.
+  unsupported,       ///< The device cannot do this.
+  out_of_memory,
+  memory_lock,  ///< The locked-memory limit is too low.
+  permission,
+  busy,  ///< Another process holds the device.
+  timeout,
+  connection,      ///< The peer refused, disagreed or went away.
+  device_failure,  ///< A device that is present does not work.
+  bad_file,
+  system,
+};
+
+template <>
+inline constexpr auto detail::names_of<error_kind> = detail::name_list(
+    "invalid_argument", "unavailable", "unsupported", "out_of_memory", "memory_lock", "permission",
+    "busy", "timeout", "connection", "device_failure", "bad_file", "system");
+
+/// The one exception that the library throws. `what()` is the cause, then the remedy.
+class error : public std::runtime_error {
+ public:
+  error(error_kind kind, const std::string& cause, const std::string& remedy = {},
+        std::optional<int> native_code = std::nullopt)
+      : std::runtime_error{remedy.empty() ? cause : cause + "; " + remedy},
+        kind_{kind},
+        cause_length_{cause.size()},
+        native_code_{native_code} {}
+
+  error_kind kind() const noexcept { return kind_; }
+  std::string cause() const { return std::string{what()}.substr(0, cause_length_); }
+  std::string remedy() const {
+    const std::string text{what()};
+    return text.size() > cause_length_ + 2 ? text.substr(cause_length_ + 2) : std::string{};
+  }
+  /// The errno, CUDA error or completion status behind it.
+  std::optional<int> native_code() const noexcept { return native_code_; }
+
+ private:
+  error_kind kind_;
+  std::size_t cause_length_;
+  std::optional<int> native_code_;
+};
+
+namespace detail {
+
+[[noreturn]] inline void reject(const std::string& cause, const std::string& remedy = {}) {
+  throw error{error_kind::invalid_argument, cause, remedy};
+}
+
+inline error errno_error(error_kind kind, const std::string& action, int code,
+                         const std::string& remedy = {}) {
+  return {kind, action + ": " + std::generic_category().message(code), remedy, code};
+}
+
+}  // namespace detail
+}  // namespace fullrate

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <ostream>
+#include <string>
+
+#include <fullrate/core/text.hpp>
+#include <fullrate/core/units.hpp>
+
+namespace fullrate {
+
+/// The family of units that a rate is printed in.
+enum class rate_unit {
+  bytes,        ///< kB/s, MB/s, GB/s
+  bits,         ///< kbit/s, Mbit/s, Gbit/s
+  binary_bytes  ///< KiB/s, MiB/s, GiB/s
+};
+
+namespace detail {
+
+using prefix_list = std::array<const char*, 5>;
+inline constexpr prefix_list decimal_prefixes{"", "k", "M", "G", "T"};
+inline constexpr prefix_list binary_prefixes{"", "Ki", "Mi", "Gi", "Ti"};
+
+inline std::string scaled(double value, double step, const prefix_list& prefixes,
+                          const char* unit) {
+  std::size_t index = 0;
+  for (; index + 1 < prefixes.size() && std::abs(value) >= step; ++index) value /= step;
+  return significant(value) + " " + prefixes[index] + unit;
+}
+
+}  // namespace detail
+
+/// Four significant digits and the unit: "15.75 GB/s".
+inline std::string to_string(rate speed, rate_unit unit = rate_unit::bytes) {
+  using namespace detail;
+  if (unit == rate_unit::bits) {
+    return scaled(speed.bits_per_second(), 1000, decimal_prefixes, "bit/s");
+  }
+  if (unit == rate_unit::binary_bytes) {
+    return scaled(speed.bytes_per_second(), 1024, binary_prefixes, "B/s");
+  }
+  return scaled(speed.bytes_per_second(), 1000, decimal_prefixes, "B/s");
+}
+
+/// "64 KiB"; a round decimal size stays decimal: "32 MB".
+inline std::string to_string(bytes size) {
+  const auto count = size.count();
+  const bool decimal =
+      count % 1'000'000 == 0 ? count % (1U << 20) != 0 : count % 1000 == 0 && count % 1024 != 0;
+  return detail::scaled(static_cast<double>(count), decimal ? 1000 : 1024,
+                        decimal ? detail::decimal_prefixes : detail::binary_prefixes, "B");
+}
+
+/// "2505 MHz".
+inline std::string to_string(frequency clock) {
+  return detail::significant(clock.megahertz(), 5) + " MHz";
+}
+
+/// "1.5 us".
+inline std::string to_string(seconds time) {
+  constexpr std::array<const char*, 4> units{" s", " ms", " us", " ns"};
+  double value = time.count();
+  std::size_t index = 0;
+  for (; index + 1 < units.size() && value != 0 && std::abs(value) < 1; ++index) value *= 1000;
+  return detail::significant(value, 3) + units[index];
+}
+
+inline std::ostream& operator<<(std::ostream& out, rate speed) { return out << to_string(speed); }
+inline std::ostream& operator<<(std::ostream& out, bytes size) { return out << to_string(size); }
+inline std::ostream& operator<<(std::ostream& out, frequency clock) {
+  return out << to_string(clock);
+}
+
+}  // namespace fullrate

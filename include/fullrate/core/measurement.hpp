@@ -1,0 +1,120 @@
+#pragma once
+
+#include <optional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include <fullrate/core/description.hpp>
+#include <fullrate/core/format.hpp>
+
+namespace fullrate {
+
+/// How far the samples can be trusted.
+enum class stability {
+  unknown,  ///< Too few samples to tell, as for a figure from another tool.
+  steady,
+  rising,    ///< Still getting faster when the budget ran out.
+  unstable,  ///< Widely spread, dipping or falling.
+};
+
+/// Whether the data that arrived was the data sent.
+enum class verification { unchecked, passed, failed };
+
+template <>
+inline constexpr auto detail::names_of<stability> = detail::name_list("unknown", "steady", "rising",
+                                                                      "unstable");
+template <>
+inline constexpr auto detail::names_of<verification> = detail::name_list("unchecked", "passed",
+                                                                         "failed");
+
+/// The rates from `low` to `high`, both included.
+struct rate_range {
+  rate low{};
+  rate high{};
+
+  constexpr bool contains(rate value) const { return low <= value && value <= high; }
+};
+
+/// The distribution of single operations' latencies.
+struct latency_percentiles {
+  std::optional<seconds> minimum{};
+  std::optional<seconds> median{};
+  std::optional<seconds> p90{};
+  std::optional<seconds> p99{};
+  std::optional<seconds> p999{};
+  std::optional<seconds> maximum{};
+};
+
+/// One reading in a trace, timed from the start of the workload.
+struct trace_point {
+  seconds time{};
+  double value = 0;
+};
+
+/// One quantity sampled while a workload ran, such as "sm_clock" in "MHz".
+struct trace {
+  std::string name{};
+  std::string unit{};
+  std::vector<trace_point> points{};
+};
+
+/// The result of timing a workload. Rates count `description.counted()` bytes a pass.
+struct measurement {
+  workload_description description{};
+  rate median{};
+  /// One for each timed batch, in order.
+  std::vector<rate> samples{};
+  /// The median absolute deviation, scaled to match a standard deviation, over the median.
+  std::optional<double> spread{};
+  /// The 95% confidence interval of the median.
+  std::optional<rate_range> interval{};
+  /// All bytes over all time, which shows the stalls that a median hides.
+  std::optional<rate> overall{};
+  fullrate::stability stability = fullrate::stability::unknown;
+  fullrate::verification verification = fullrate::verification::unchecked;
+  /// The time spent, and the part of it that was warm-up.
+  std::optional<seconds> elapsed{};
+  std::optional<seconds> warm_up{};
+  std::optional<latency_percentiles> latency{};
+  std::vector<trace> traces{};
+  /// Set if this repeats the measurement of the same name with one thing changed.
+  std::optional<fullrate::experiment> experiment{};
+  /// The program that measured it, if not this library.
+  std::optional<std::string> tool{};
+  /// Relative doubt about the figure itself, as when a tool's "MB" is ambiguous.
+  std::optional<double> uncertainty{};
+
+  /// The median, counting each byte once.
+  rate payload_rate() const { return recounted(description.payload); }
+  /// The median, counting bytes read plus bytes written.
+  rate traffic_rate() const { return recounted(description.traffic); }
+  seconds time_per_pass() const { return description.counted() / median; }
+  std::optional<double> flops_per_second() const {
+    if (!description.flops) return std::nullopt;
+    return *description.flops / time_per_pass().count();
+  }
+
+ private:
+  rate recounted(bytes count) const {
+    return description.counted() == bytes{} ? median : median * (count / description.counted());
+  }
+};
+
+/// One line: the name, the median, the spread and anything amiss.
+inline std::ostream& operator<<(std::ostream& out, const measurement& result) {
+  std::string line = detail::printable(result.description.name) + ": ";
+  if (result.description.path.latency) {
+    const auto typical = result.latency ? result.latency->median : std::nullopt;
+    line += to_string(typical.value_or(result.time_per_pass()));
+  } else {
+    line += to_string(result.median);
+  }
+  if (result.spread) line += " +/- " + detail::fixed(*result.spread * 100, 1) + "%";
+  if (result.stability == stability::rising) line += ", still rising";
+  if (result.stability == stability::unstable) line += ", unstable";
+  if (result.verification == verification::failed) line += ", DATA CORRUPTED";
+  return out << line;
+}
+
+}  // namespace fullrate

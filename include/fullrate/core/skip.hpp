@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <fullrate/core/error.hpp>
+
+namespace fullrate {
+
+/// Something that was not measured, and why.
+struct skip {
+  /// The step, or the suite.
+  std::string name{};
+  std::string reason{};
+  std::string remedy{};
+  /// Set if an error was the reason.
+  std::optional<error_kind> cause{};
+  /// The GPU or port concerned.
+  std::string device{};
+};
+
+}  // namespace fullrate

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+// String helpers. None depends on the locale, which belongs to the application.
+namespace fullrate::detail {
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+constexpr char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
+
+constexpr bool starts_with(std::string_view text, std::string_view prefix) {
+  return text.substr(0, prefix.size()) == prefix;
+}
+constexpr bool ends_with(std::string_view text, std::string_view suffix) {
+  return text.size() >= suffix.size() && text.substr(text.size() - suffix.size()) == suffix;
+}
+constexpr bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+template <class T, class Value>
+bool has(const std::vector<T>& items, const Value& value) {
+  return std::find(items.begin(), items.end(), value) != items.end();
+}
+
+constexpr std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+inline std::string lowercase(std::string_view text) {
+  std::string result{text};
+  for (char& c : result) c = lower(c);
+  return result;
+}
+
+/// The trimmed, non-empty pieces between separators. They point into `text`.
+inline std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    const auto end = std::min(text.find(separator), text.size());
+    if (const auto piece = trim(text.substr(0, end)); !piece.empty()) pieces.push_back(piece);
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+template <class Strings>
+std::string join(const Strings& pieces, std::string_view separator) {
+  std::string result;
+  bool first = true;
+  for (const auto& piece : pieces) {
+    if (!first) result += separator;
+    result += piece;
+    first = false;
+  }
+  return result;
+}
+
+/// Takes a finite number off the front of `text`, which stays as it is if there is none.
+template <class Number>
+std::optional<Number> take_number(std::string_view& text, [[maybe_unused]] int base = 10) {
+  Number value{};
+  const char* const end = text.data() + text.size();
+  std::from_chars_result result{};
+  if constexpr (std::is_floating_point_v<Number>) {
+    result = std::from_chars(text.data(), end, value);
+    if (!std::isfinite(value)) return std::nullopt;
+  } else {
+    result = std::from_chars(text.data(), end, value, base);
+  }
+  if (result.ec != std::errc{}) return std::nullopt;
+  text.remove_prefix(static_cast<std::size_t>(result.ptr - text.data()));
+  return value;
+}
+
+/// The number that `text` is, apart from white space around it.
+template <class Number>
+std::optional<Number> to_number(std::string_view text, int base = 10) {
+  text = trim(text);
+  const auto value = take_number<Number>(text, base);
+  return text.empty() ? value : std::nullopt;
+}
+
+inline std::string fixed(double value, int decimals) {
+  std::array<char, 400> buffer{};
+  const auto result = std::to_chars(buffer.data(), buffer.data() + buffer.size(), value,
+                                    std::chars_format::fixed, decimals);
+  return {buffer.data(), result.ptr};
+}
+
+/// `value` to about `digits` significant digits, with no exponent and no trailing zeros.
+inline std::string significant(double value, int digits = 4) {
+  const double size = std::abs(value);
+  const bool ordinary = std::isfinite(size) && size > 0;
+  const int whole = ordinary ? static_cast<int>(std::floor(std::log10(size))) + 1 : 1;
+  std::string text = fixed(value, std::clamp(digits - whole, 0, 12));
+  if (contains(text, ".")) {
+    text.erase(text.find_last_not_of('0') + 1);
+    if (text.back() == '.') text.pop_back();
+  }
+  return text;
+}
+
+inline std::string percent(double share) { return fixed(share * 100, 0) + "%"; }
+
+/// "1 lane", "4 lanes".
+template <class Count>
+std::string counted(Count count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+/// The length of the well-formed UTF-8 character that starts `text`, or 0.
+constexpr std::size_t utf8_length(std::string_view text) {
+  const auto byte = [&](std::size_t i) {
+    return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U;
+  };
+  const unsigned lead = byte(0);
+  if (lead < 0x80) return text.empty() ? 0 : 1;
+  if (lead < 0xC2 || lead > 0xF4) return 0;
+  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  const unsigned low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+  const unsigned high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+  if (byte(1) < low || byte(1) > high) return 0;
+  for (std::size_t i = 2; i < length; ++i) {
+    if ((byte(i) & 0xC0U) != 0x80) return 0;
+  }
+  return length;
+}
+
+/// `text` on one line, safe for a terminal: white space becomes a space, and control characters,
+/// direction overrides and malformed UTF-8 become '?'.
+inline std::string printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::size_t length = utf8_length(text);
+    const auto one = text.substr(0, std::max<std::size_t>(length, 1));
+    const bool control = length == 0 || one < " " || (one >= "\x7F" && one <= "\xC2\x9F") ||
+                         (one >= "\xE2\x80\xA8" && one < "\xE2\x80\xAF") ||
+                         (one > "\xE2\x81\xA5" && one <= "\xE2\x81\xA9");
+    result += is_space(one[0]) ? " " : control ? "?" : one;
+    text.remove_prefix(one.size());
+  }
+  return result;
+}
+
+}  // namespace fullrate::detail

@@ -1,0 +1,190 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <type_traits>
+
+#include <fullrate/core/error.hpp>
+
+namespace fullrate {
+
+/// A span of time. Every `std::chrono` duration converts to it.
+using seconds = std::chrono::duration<double>;
+
+namespace detail {
+
+/// Comparisons for a type that keeps one number in `value_`.
+template <class Derived, class Value>
+class ordered {
+ public:
+  friend constexpr bool operator==(Derived a, Derived b) { return a.value_ == b.value_; }
+  friend constexpr bool operator!=(Derived a, Derived b) { return a.value_ != b.value_; }
+  friend constexpr bool operator<(Derived a, Derived b) { return a.value_ < b.value_; }
+  friend constexpr bool operator<=(Derived a, Derived b) { return a.value_ <= b.value_; }
+  friend constexpr bool operator>(Derived a, Derived b) { return a.value_ > b.value_; }
+  friend constexpr bool operator>=(Derived a, Derived b) { return a.value_ >= b.value_; }
+
+ protected:
+  Value value_{};
+};
+
+template <class T>
+using if_integer = std::enable_if_t<std::is_integral_v<T>, int>;
+template <class T>
+using if_number = std::enable_if_t<std::is_arithmetic_v<T>, int>;
+
+}  // namespace detail
+
+/// A size. Arithmetic that would go below zero or wrap around throws.
+class bytes : public detail::ordered<bytes, std::uint64_t> {
+ public:
+  constexpr bytes() = default;
+  template <class Integer, detail::if_integer<Integer> = 0>
+  constexpr explicit bytes(Integer count) {
+    if constexpr (std::is_signed_v<Integer>) {
+      if (count < 0) detail::reject("a size cannot be negative: " + std::to_string(count));
+    }
+    value_ = static_cast<std::uint64_t>(count);
+  }
+
+  constexpr std::uint64_t count() const { return value_; }
+
+  friend constexpr bytes operator+(bytes a, bytes b) {
+    if (b.value_ > most - a.value_) overflow(a, " + ", b);
+    return bytes{a.value_ + b.value_};
+  }
+  friend constexpr bytes operator-(bytes a, bytes b) {
+    if (b > a) overflow(a, " - ", b);
+    return bytes{a.value_ - b.value_};
+  }
+  template <class Integer, detail::if_integer<Integer> = 0>
+  friend constexpr bytes operator*(bytes size, Integer factor) {
+    const bytes times{factor};
+    if (times.value_ != 0 && size.value_ > most / times.value_) overflow(size, " x ", times);
+    return bytes{size.value_ * times.value_};
+  }
+  template <class Integer, detail::if_integer<Integer> = 0>
+  friend constexpr bytes operator*(Integer factor, bytes size) {
+    return size * factor;
+  }
+  template <class Integer, detail::if_integer<Integer> = 0>
+  friend constexpr bytes operator/(bytes size, Integer divisor) {
+    if (divisor == 0) overflow(size, " / ", bytes{});
+    return bytes{size.value_ / bytes{divisor}.value_};
+  }
+  friend constexpr double operator/(bytes a, bytes b) {
+    return static_cast<double>(a.value_) / static_cast<double>(b.value_);
+  }
+  constexpr bytes& operator+=(bytes other) { return *this = *this + other; }
+
+ private:
+  static constexpr std::uint64_t most = std::numeric_limits<std::uint64_t>::max();
+
+  [[noreturn]] static void overflow(bytes a, const char* operation, bytes b) {
+    detail::reject(std::to_string(a.value_) + operation + std::to_string(b.value_) +
+                   " bytes is not a possible size");
+  }
+};
+
+/// A data rate. It is made and read only through functions that name the unit.
+class rate : public detail::ordered<rate, double> {
+ public:
+  constexpr rate() = default;
+  static constexpr rate from_bytes_per_second(double value) {
+    rate result;
+    result.value_ = value;
+    return result;
+  }
+  static constexpr rate from_bits_per_second(double value) {
+    return from_bytes_per_second(value / 8);
+  }
+
+  constexpr double bytes_per_second() const { return value_; }
+  constexpr double bits_per_second() const { return value_ * 8; }
+
+  friend constexpr rate operator+(rate a, rate b) {
+    return from_bytes_per_second(a.value_ + b.value_);
+  }
+  friend constexpr rate operator-(rate a, rate b) {
+    return from_bytes_per_second(a.value_ - b.value_);
+  }
+  template <class Number, detail::if_number<Number> = 0>
+  friend constexpr rate operator*(rate speed, Number factor) {
+    return from_bytes_per_second(speed.value_ * static_cast<double>(factor));
+  }
+  template <class Number, detail::if_number<Number> = 0>
+  friend constexpr rate operator*(Number factor, rate speed) {
+    return speed * factor;
+  }
+  template <class Number, detail::if_number<Number> = 0>
+  friend constexpr rate operator/(rate speed, Number divisor) {
+    return from_bytes_per_second(speed.value_ / static_cast<double>(divisor));
+  }
+  friend constexpr double operator/(rate a, rate b) { return a.value_ / b.value_; }
+  constexpr rate& operator+=(rate other) { return *this = *this + other; }
+};
+
+constexpr rate operator/(bytes size, seconds time) {
+  return rate::from_bytes_per_second(static_cast<double>(size.count()) / time.count());
+}
+constexpr seconds operator/(bytes size, rate speed) {
+  return seconds{static_cast<double>(size.count()) / speed.bytes_per_second()};
+}
+
+/// A clock, or a count of transfers a second.
+class frequency : public detail::ordered<frequency, double> {
+ public:
+  constexpr frequency() = default;
+  static constexpr frequency from_hertz(double value) {
+    frequency result;
+    result.value_ = value;
+    return result;
+  }
+  static constexpr frequency from_megahertz(double value) { return from_hertz(value * 1e6); }
+
+  constexpr double hertz() const { return value_; }
+  constexpr double megahertz() const { return value_ / 1e6; }
+
+  friend constexpr double operator/(frequency a, frequency b) { return a.value_ / b.value_; }
+};
+
+/// Unit suffixes, with those of `std::chrono`. kB, MB and GB are decimal; KiB, MiB and GiB binary.
+inline namespace literals {
+
+using namespace std::chrono_literals;
+
+constexpr bytes operator""_B(unsigned long long n) { return bytes{n}; }
+constexpr bytes operator""_kB(unsigned long long n) { return bytes{n} * 1'000; }
+constexpr bytes operator""_MB(unsigned long long n) { return bytes{n} * 1'000'000; }
+constexpr bytes operator""_GB(unsigned long long n) { return bytes{n} * 1'000'000'000; }
+constexpr bytes operator""_TB(unsigned long long n) { return bytes{n} * 1'000'000'000'000; }
+constexpr bytes operator""_KiB(unsigned long long n) { return bytes{n} * (1ULL << 10); }
+constexpr bytes operator""_MiB(unsigned long long n) { return bytes{n} * (1ULL << 20); }
+constexpr bytes operator""_GiB(unsigned long long n) { return bytes{n} * (1ULL << 30); }
+constexpr bytes operator""_TiB(unsigned long long n) { return bytes{n} * (1ULL << 40); }
+
+#define FULLRATE_DETAIL_LITERAL(suffix, make, scale)         \
+  constexpr auto operator""_##suffix(long double n) {        \
+    return make(static_cast<double>(n * (scale)));           \
+  }                                                          \
+  constexpr auto operator""_##suffix(unsigned long long n) { \
+    return operator""_##suffix(static_cast<long double>(n)); \
+  }
+
+FULLRATE_DETAIL_LITERAL(MB_per_s, rate::from_bytes_per_second, 1e6L)
+FULLRATE_DETAIL_LITERAL(GB_per_s, rate::from_bytes_per_second, 1e9L)
+FULLRATE_DETAIL_LITERAL(TB_per_s, rate::from_bytes_per_second, 1e12L)
+FULLRATE_DETAIL_LITERAL(MiB_per_s, rate::from_bytes_per_second, 1048576.0L)
+FULLRATE_DETAIL_LITERAL(GiB_per_s, rate::from_bytes_per_second, 1073741824.0L)
+FULLRATE_DETAIL_LITERAL(Mbit_per_s, rate::from_bits_per_second, 1e6L)
+FULLRATE_DETAIL_LITERAL(Gbit_per_s, rate::from_bits_per_second, 1e9L)
+FULLRATE_DETAIL_LITERAL(MHz, frequency::from_hertz, 1e6L)
+FULLRATE_DETAIL_LITERAL(GHz, frequency::from_hertz, 1e9L)
+FULLRATE_DETAIL_LITERAL(MT_per_s, frequency::from_hertz, 1e6L)
+
+#undef FULLRATE_DETAIL_LITERAL
+
+}  // namespace literals
+}  // namespace fullrate

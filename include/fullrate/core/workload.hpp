@@ -1,0 +1,119 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <fullrate/core/description.hpp>
+#include <fullrate/core/measurement.hpp>
+
+// A workload is any type, move-only if it likes, with
+//
+//   workload_description describe() const;
+//   seconds run(std::uint64_t passes);   // the time of that many passes, by the right clock
+//
+// and, optionally, these hooks, none of which is timed:
+//
+//   void reset();                 // before each batch of passes
+//   bool verify();                // after the last: did the right data arrive?
+//   void annotate(measurement&);  // to add traces or latencies to the result
+
+namespace fullrate {
+namespace detail {
+
+template <class Void, template <class> class Operation, class T>
+inline constexpr bool detected_impl = false;
+template <template <class> class Operation, class T>
+inline constexpr bool detected_impl<std::void_t<Operation<T>>, Operation, T> = true;
+template <template <class> class Operation, class T>
+inline constexpr bool detected = detected_impl<void, Operation, T>;
+
+template <class W>
+using describe_call = decltype(workload_description{std::declval<W&>().describe()});
+template <class W>
+using run_call = std::enable_if_t<
+    std::is_convertible_v<decltype(std::declval<W&>().run(std::uint64_t{})), seconds>>;
+template <class W>
+using reset_call = decltype(std::declval<W&>().reset());
+template <class W>
+using verify_call = decltype(std::declval<W&>().verify());
+template <class W>
+using annotate_call = decltype(std::declval<W&>().annotate(std::declval<measurement&>()));
+
+using clock = std::chrono::steady_clock;
+
+class stopwatch {
+ public:
+  seconds elapsed() const { return clock::now() - start_; }
+
+ private:
+  clock::time_point start_ = clock::now();
+};
+
+template <class Workload>
+seconds run_batch(Workload& work, std::uint64_t passes) {
+  if constexpr (detected<reset_call, Workload>) work.reset();
+  return work.run(passes);
+}
+
+template <class Workload>
+verification verify(Workload& work) {
+  if constexpr (detected<verify_call, Workload>) {
+    return work.verify() ? verification::passed : verification::failed;
+  } else {
+    return verification::unchecked;
+  }
+}
+
+template <class Pass>
+class timed_workload {
+ public:
+  timed_workload(workload_description description, Pass pass)
+      : description_{std::move(description)}, pass_{std::move(pass)} {}
+
+  workload_description describe() const { return description_; }
+
+  seconds run(std::uint64_t passes) {
+    const stopwatch watch;
+    for (std::uint64_t i = 0; i < passes; ++i) {
+      // The barriers keep the compiler from merging passes, or dropping a result.
+      if constexpr (std::is_void_v<std::invoke_result_t<Pass&>>) {
+        pass_();
+        asm volatile("" : : "r"(this) : "memory");
+      } else {
+        auto&& result = pass_();
+        asm volatile("" : : "r"(this), "r"(&result) : "memory");
+      }
+    }
+    return watch.elapsed();
+  }
+
+ private:
+  workload_description description_;
+  Pass pass_;
+};
+
+}  // namespace detail
+
+/// Whether `T` has the two functions that a workload needs.
+template <class T>
+inline constexpr bool is_workload_v =
+    detail::detected<detail::describe_call, T>&& detail::detected<detail::run_call, T>;
+
+/// A workload that calls `pass()` under the host's clock.
+template <class Pass>
+auto timed(workload_description description, Pass pass) {
+  return detail::timed_workload<Pass>{std::move(description), std::move(pass)};
+}
+
+/// The same, for a `pass` that reads and writes `traffic` bytes in all.
+template <class Pass>
+auto timed(bytes traffic, Pass pass) {
+  workload_description description{"timed", traffic, traffic, traffic, byte_counting::traffic};
+  description.path.user_code = true;
+  return fullrate::timed(std::move(description), std::move(pass));
+}
+
+}  // namespace fullrate
