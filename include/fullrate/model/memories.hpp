@@ -1,0 +1,73 @@
+#pragma once
+
+#include <string>
+
+#include <fullrate/core/format.hpp>
+#include <fullrate/core/names.hpp>
+#include <fullrate/core/units.hpp>
+
+// Memories and their peak rates, which reads and writes share.
+namespace fullrate {
+
+enum class gpu_memory_kind {
+  gddr,
+  gddr_ecc,  ///< GDDR with ECC on, whose check bits take part of the bus.
+  hbm,
+};
+
+template <>
+inline constexpr auto detail::names_of<gpu_memory_kind> = detail::name_list("gddr", "gddr_ecc",
+                                                                            "hbm");
+
+/// A GPU's memory, by the clock and bus width that CUDA reports.
+class gpu_memory {
+ public:
+  constexpr gpu_memory(frequency clock, int bus_bits, gpu_memory_kind kind)
+      : clock_{clock}, bus_bits_{bus_bits}, kind_{kind} {
+    if (!(clock > frequency{})) detail::reject("a memory cannot run at " + to_string(clock));
+    if (bus_bits < 8 || bus_bits % 8 != 0) {
+      detail::reject("a memory bus cannot be " + std::to_string(bus_bits) + " bits wide",
+                     "use a multiple of 8, such as 384");
+    }
+  }
+  /// Takes a bus of over 512 bits, which no GDDR card has, for HBM.
+  constexpr gpu_memory(frequency clock, int bus_bits)
+      : gpu_memory{clock, bus_bits, bus_bits > 512 ? gpu_memory_kind::hbm : gpu_memory_kind::gddr} {
+  }
+
+  constexpr frequency clock() const { return clock_; }
+  constexpr int bus_bits() const { return bus_bits_; }
+  constexpr gpu_memory_kind kind() const { return kind_; }
+
+ private:
+  frequency clock_;
+  int bus_bits_;
+  gpu_memory_kind kind_;
+};
+
+constexpr rate data_rate(const gpu_memory& memory) {
+  return rate::from_bits_per_second(2 * memory.clock().hertz() * memory.bus_bits());
+}
+
+/// The host's DRAM, by its configured transfer rate and its populated 64-bit channels.
+class host_dram {
+ public:
+  constexpr host_dram(frequency transfers, int channels)
+      : transfers_{transfers}, channels_{channels} {
+    if (!(transfers > frequency{})) detail::reject("DRAM cannot run at " + to_string(transfers));
+    if (channels < 1) detail::reject("DRAM cannot have " + std::to_string(channels) + " channels");
+  }
+
+  constexpr frequency transfers() const { return transfers_; }
+  constexpr int channels() const { return channels_; }
+
+ private:
+  frequency transfers_;
+  int channels_;
+};
+
+constexpr rate data_rate(const host_dram& memory) {
+  return rate::from_bytes_per_second(memory.transfers().hertz() * 8 * memory.channels());
+}
+
+}  // namespace fullrate

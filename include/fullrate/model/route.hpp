@@ -1,0 +1,109 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <ostream>
+#include <string>
+
+#include <fullrate/core/measurement.hpp>
+#include <fullrate/model/hop.hpp>
+
+namespace fullrate {
+
+/// The hops that data crosses one after another: `route{slot, wire}`.
+class route {
+ public:
+  static constexpr std::size_t max_size = 24;
+
+  constexpr route() = default;
+  template <class... Links, class = decltype((to_hop(std::declval<const Links&>()), ...))>
+  constexpr explicit route(const Links&... links) {
+    (push_back(to_hop(links)), ...);
+  }
+
+  constexpr void push_back(const hop& stage) {
+    if (size_ == max_size) detail::reject("a route holds at most 24 hops");
+    hops_[size_++] = stage;
+  }
+
+  constexpr const hop* begin() const { return hops_.data(); }
+  constexpr const hop* end() const { return hops_.data() + size_; }
+  constexpr std::size_t size() const { return size_; }
+  constexpr bool empty() const { return size_ == 0; }
+
+ private:
+  std::array<hop, max_size> hops_{};
+  std::size_t size_ = 0;
+};
+
+/// How fast a route should be.
+struct expectation {
+  /// What physics allows on the route as it is.
+  rate ceiling{};
+  /// What healthy hardware reaches on it.
+  rate_range band{};
+  rate warn_below{};
+  rate fail_below{};
+  /// The band if every part ran at its best.
+  rate_range rated{};
+  /// The hop that sets the low end of the band.
+  hop bottleneck{};
+};
+
+namespace detail {
+
+/// Applies each hop's shares to its own ceiling, then takes the least.
+template <class Hops>
+constexpr expectation expect_hops(const Hops& hops) {
+  expectation result;
+  bool first = true;
+  for (const hop& stage : hops) {
+    const efficiency shares = stage.shares();
+    const auto limit = [first](rate& least, rate value) {
+      least = first ? value : std::min(least, value);
+    };
+    if (first || stage.ceiling() * shares.low < result.band.low) result.bottleneck = stage;
+    limit(result.ceiling, stage.ceiling());
+    limit(result.band.low, stage.ceiling() * shares.low);
+    limit(result.band.high, stage.ceiling() * shares.high);
+    limit(result.warn_below, stage.ceiling() * shares.warn_below);
+    limit(result.fail_below, stage.ceiling() * shares.fail_below);
+    limit(result.rated.low, stage.rated_ceiling() * shares.low);
+    limit(result.rated.high, stage.rated_ceiling() * shares.high);
+    first = false;
+  }
+  if (first) reject("a route with no hops has no expected rate");
+  return result;
+}
+
+/// "11.34-14.49 GB/s".
+inline std::string range_text(rate_range range, rate_unit unit = rate_unit::bytes) {
+  const std::string low = to_string(range.low, unit);
+  std::string high = to_string(range.high, unit);
+  if (low == high) return high;
+  const auto space = low.find(' ');
+  return ends_with(high, low.substr(space)) ? low.substr(0, space) + "-" + high
+                                            : low + " to " + high;
+}
+
+}  // namespace detail
+
+constexpr expectation expect(const route& way) { return detail::expect_hops(way); }
+
+/// The expectation of a route of one link.
+template <class Link>
+constexpr auto expect(const Link& link) -> decltype(to_hop(link), expectation{}) {
+  return detail::expect_hops(std::array<hop, 1>{to_hop(link)});
+}
+
+inline std::ostream& operator<<(std::ostream& out, const rate_range& range) {
+  return out << detail::range_text(range);
+}
+
+inline std::ostream& operator<<(std::ostream& out, const expectation& expected) {
+  return out << expected.band << " (limited by " << detail::printable(expected.bottleneck.name())
+             << ")";
+}
+
+}  // namespace fullrate

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <type_traits>
+
+#include <fullrate/core/measurement.hpp>
+
+namespace fullrate {
+
+/// A transfer takes `latency + size / peak`.
+struct transfer_model {
+  seconds latency{};
+  rate peak{};
+
+  constexpr seconds time_for(bytes size) const { return latency + size / peak; }
+  constexpr rate rate_for(bytes size) const { return size / time_for(size); }
+  /// The smallest transfer that reaches `share` of the peak.
+  constexpr bytes size_for(double share) const {
+    if (!(share > 0 && share < 1)) {
+      detail::reject("a share of the peak lies between 0 and 1, not " + detail::significant(share));
+    }
+    const double size = latency.count() * peak.bytes_per_second() * share / (1 - share);
+    const auto whole = static_cast<std::uint64_t>(size);
+    return bytes{size - static_cast<double>(whole) > 1e-6 ? whole + 1 : whole};
+  }
+};
+
+/// The time that one size took.
+struct transfer_point {
+  bytes size{};
+  seconds time{};
+};
+
+/// A fitted model, and how well it fits.
+struct transfer_fit {
+  transfer_model model{};
+  /// The largest error of a predicted time, as a share of the measured one.
+  double residual = 0;
+};
+
+namespace detail {
+
+constexpr transfer_point as_point(const transfer_point& point) { return point; }
+inline transfer_point as_point(const measurement& result) {
+  return {result.description.counted(), result.time_per_pass()};
+}
+
+}  // namespace detail
+
+/// Fits a model to a range of `transfer_point`s, or to the measurements of a sweep. It minimises
+/// relative errors, so that the small sizes, which show the latency, count as much as the large.
+template <class Points>
+constexpr transfer_fit fit_transfer(const Points& points) {
+  // Least squares of 1 = latency * u + cost * v, where u = 1 / time and v = size / time.
+  double uu = 0, uv = 0, vv = 0, u1 = 0, v1 = 0;
+  for (const auto& item : points) {
+    const transfer_point point = detail::as_point(item);
+    if (!(point.time.count() > 0)) {
+      detail::reject("cannot fit " + to_string(point.size) + " in " + to_string(point.time));
+    }
+    const double u = 1 / point.time.count();
+    const double v = static_cast<double>(point.size.count()) * u;
+    uu += u * u, uv += u * v, vv += v * v, u1 += u, v1 += v;
+  }
+  const double determinant = uu * vv - uv * uv;
+  if (!(determinant > 1e-12 * uu * vv)) detail::reject("a fit needs at least two different sizes");
+  const double latency = std::max((u1 * vv - v1 * uv) / determinant, 0.0);
+  const double cost = (v1 - latency * uv) / vv;
+  if (!(cost * v1 > 1e-9)) {
+    detail::reject("the times do not grow with the size, so they show no rate",
+                   "sweep up to larger sizes");
+  }
+
+  transfer_fit fit{{seconds{latency}, rate::from_bytes_per_second(1 / cost)}};
+  for (const auto& item : points) {
+    const transfer_point point = detail::as_point(item);
+    const double miss = fit.model.time_for(point.size) / point.time - 1;
+    fit.residual = std::max({fit.residual, miss, -miss});
+  }
+  return fit;
+}
+
+}  // namespace fullrate
