@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <fullrate/diagnose/report.hpp>
+
+namespace fullrate {
+
+/// A rule of the user's. It sees the facts, the judged measurements and the findings so far.
+/// A measurement that one of its findings names is no longer `unexplained`.
+using rule = std::function<std::vector<finding>(const report&)>;
+
+/// Accepts a known finding. An empty subject stands for every one.
+struct waiver {
+  std::string id{};
+  std::string subject{};
+};
+
+/// How to judge.
+struct diagnose_options {
+  /// A report from a healthy machine of the same kind.
+  std::optional<report> baseline{};
+  /// Other jobs run here, so a low rate alone is at most a warning.
+  bool shared_node = false;
+  /// Suites ("gpu", "rdma") or devices ("mlx5_0:1") whose absence is a failure.
+  std::vector<std::string> required{};
+  std::vector<waiver> waivers{};
+  std::vector<rule> rules{};
+};
+
+}  // namespace fullrate

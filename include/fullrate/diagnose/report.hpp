@@ -1,0 +1,113 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <fullrate/core/measurement.hpp>
+#include <fullrate/core/skip.hpp>
+#include <fullrate/core/version.hpp>
+#include <fullrate/facts/facts.hpp>
+#include <fullrate/model/route.hpp>
+
+namespace fullrate {
+
+enum class severity { note, warn, fail };
+/// In rising order of concern. `unknown` means that nothing could be judged.
+enum class verdict { unknown, pass, warn, fail };
+enum class certainty { suspected, confirmed };
+/// Whose it is to fix.
+enum class responsibility { job, configuration, hardware };
+
+template <>
+inline constexpr auto detail::names_of<severity> = detail::name_list("note", "warn", "fail");
+template <>
+inline constexpr auto detail::names_of<verdict> = detail::name_list("unknown", "pass", "warn",
+                                                                    "fail");
+template <>
+inline constexpr auto detail::names_of<certainty> = detail::name_list("suspected", "confirmed");
+template <>
+inline constexpr auto detail::names_of<responsibility> = detail::name_list("job", "configuration",
+                                                                           "hardware");
+
+/// A cause, or something worth knowing.
+struct finding {
+  /// One of docs/findings.md, or a user's own.
+  std::string id{};
+  /// The GPU, port or node concerned, or "host".
+  std::string subject{};
+  fullrate::severity severity = fullrate::severity::note;
+  std::string evidence{};
+  std::string remedy{};
+  fullrate::certainty certainty = fullrate::certainty::suspected;
+  /// Empty if the evidence does not say.
+  std::optional<responsibility> owner{};
+  std::optional<rate_range> rate_after_fix{};
+  /// The names of the measurements that it accounts for.
+  std::vector<std::string> measurements{};
+  /// A waived finding stays in the report, and does not count toward the verdict.
+  bool waived = false;
+};
+
+/// A measurement, with what was expected of it.
+struct judged_measurement : measurement {
+  std::optional<expectation> expected{};
+  /// The hops behind the expectation.
+  std::vector<hop> hops{};
+  /// The rate against the expectation alone. A sound rate on a faulty link is a `pass` here.
+  verdict outcome = verdict::unknown;
+  /// Why it was not judged and how to change that, or what it was compared with.
+  std::string remark{};
+};
+
+/// Everything that a check found.
+struct report {
+  fullrate::facts facts{};
+  std::vector<judged_measurement> measurements{};
+  /// The most severe first, and causes before symptoms.
+  std::vector<finding> findings{};
+  std::vector<skip> skipped{};
+  /// How many links were judged from their facts alone.
+  int links_judged = 0;
+  /// When it was made, in UTC: "2026-01-31T08:00:00Z". Empty if unknown.
+  std::string time{};
+  /// The version of the library that made it.
+  std::string version{fullrate::version};
+  std::optional<seconds> elapsed{};
+  /// In a report on several machines, each one's own, named by `facts.host.name`. The findings
+  /// above then cover them all.
+  std::vector<report> nodes{};
+
+  /// The worst finding that is not waived; `pass` needs something to have been judged.
+  fullrate::verdict verdict() const {
+    auto worst = judged_any() ? fullrate::verdict::pass : fullrate::verdict::unknown;
+    for (const finding& found : findings) {
+      if (found.waived || found.severity == severity::note) continue;
+      worst = std::max(worst, found.severity == severity::fail ? fullrate::verdict::fail
+                                                               : fullrate::verdict::warn);
+    }
+    return worst;
+  }
+
+  /// The first finding with this id, and this subject if one is given; or null.
+  const finding* find(std::string_view id, std::string_view subject = {}) const {
+    for (const finding& found : findings) {
+      if (found.id == id && (subject.empty() || found.subject == subject)) return &found;
+    }
+    return nullptr;
+  }
+
+ private:
+  bool judged_any() const {
+    const auto judged = [](const judged_measurement& one) {
+      return one.outcome != fullrate::verdict::unknown;
+    };
+    return links_judged > 0 || std::any_of(measurements.begin(), measurements.end(), judged) ||
+           std::any_of(nodes.begin(), nodes.end(),
+                       [](const report& node) { return node.judged_any(); });
+  }
+};
+
+}  // namespace fullrate

@@ -1,0 +1,198 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <fullrate/core/names.hpp>
+#include <fullrate/core/units.hpp>
+#include <fullrate/model/links.hpp>
+
+// What hardware reports about itself. Unknown is an empty optional, never zero or a guess.
+namespace fullrate {
+
+/// Error counters by name. Those that count ordinary traffic do not belong here.
+using counters = std::map<std::string, std::uint64_t>;
+
+/// A PCIe generation and width, either of which may be unknown. Virtual machines report width 0.
+struct pcie_state {
+  std::optional<pcie_gen> generation{};
+  std::optional<int> width{};
+};
+
+/// One PCIe link, from a port down to the device or switch plugged into it.
+struct pcie_link_facts {
+  pcie_state current{};
+  pcie_state device_max{};
+  pcie_state port_max{};
+  /// The lesser of the two maxima, from tools such as NVML that give only that.
+  pcie_state common_max{};
+  std::optional<std::string> device_address{};
+  std::optional<std::string> port_address{};
+  /// An emulated bridge or a tunnel, whose figures are placeholders.
+  std::optional<bool> is_virtual{};
+  /// The port sends peer-to-peer traffic up to the root complex.
+  std::optional<bool> acs_redirect{};
+  std::optional<bytes> max_payload{};
+  /// Since boot.
+  counters errors{};
+  /// While the check ran. Only these are evidence of a fault.
+  counters new_errors{};
+};
+
+/// One PCI function, and its way to the CPU.
+struct pci_facts {
+  /// Lower case, with the domain: "0000:3b:00.0".
+  std::optional<std::string> address{};
+  /// The function's own link first, the root port's last.
+  std::vector<pcie_link_facts> links{};
+  std::optional<int> numa_node{};
+  std::optional<std::string> name{};
+  std::optional<int> vendor_id{};
+  std::optional<int> device_id{};
+  /// Class and subclass: 0x0302 is a 3D controller.
+  std::optional<int> class_code{};
+};
+
+/// Why a GPU holds its clocks down.
+enum class throttle_reason {
+  idle,
+  application_clocks,
+  power_cap,
+  hardware_slowdown,
+  software_thermal,
+  hardware_thermal,
+  power_brake,
+  sync_boost,
+  display_clocks,
+};
+
+enum class port_state { down, initializing, armed, active };
+enum class link_layer { infiniband, ethernet };
+
+template <>
+inline constexpr auto detail::names_of<throttle_reason> = detail::name_list(
+    "idle", "application_clocks", "power_cap", "hardware_slowdown", "software_thermal",
+    "hardware_thermal", "power_brake", "sync_boost", "display_clocks");
+template <>
+inline constexpr auto detail::names_of<port_state> = detail::name_list("down", "initializing",
+                                                                       "armed", "active");
+template <>
+inline constexpr auto detail::names_of<link_layer> = detail::name_list("infiniband", "ethernet");
+
+struct gpu_facts {
+  /// What measurements and findings call it: "gpu0", or the PCI address.
+  std::string id{};
+  std::optional<std::string> name{};
+  std::optional<std::string> uuid{};
+  std::optional<std::string> driver{};
+  pci_facts pci{};
+  /// Whether the link, clocks and throttle reasons were read while it worked.
+  std::optional<bool> under_load{};
+  /// The host link is not PCIe (NVLink-C2C, or memory shared with the CPU).
+  std::optional<bool> coherent_host_link{};
+  std::optional<bytes> memory_size{};
+  std::optional<int> memory_bus_bits{};
+  /// If unknown, the bus width decides.
+  std::optional<bool> hbm{};
+  /// A data sheet's figure, for when clock or bus width is unknown.
+  std::optional<rate> memory_peak{};
+  std::optional<bytes> l2_size{};
+  std::optional<int> sm_count{};
+  std::optional<bool> ecc{};
+  std::optional<bool> mig{};
+  std::optional<frequency> memory_clock{};
+  std::optional<frequency> max_memory_clock{};
+  std::optional<frequency> sm_clock{};
+  std::optional<frequency> max_sm_clock{};
+  /// The SM clock that work starts at, before any boost.
+  std::optional<frequency> application_sm_clock{};
+  /// 0 is fastest; 8 and up are idle states.
+  std::optional<int> performance_state{};
+  std::optional<std::vector<throttle_reason>> throttle_reasons{};
+  std::optional<double> power_watts{};
+  std::optional<double> power_limit_watts{};
+  std::optional<double> temperature_celsius{};
+  std::optional<int> other_processes{};
+  /// As `nvlink` numbers them: 3 for A100, 4 for H100.
+  std::optional<int> nvlink_generation{};
+  std::optional<int> nvlinks_active{};
+  std::optional<int> nvlinks_total{};
+  /// The ids of the GPUs that it reaches over NVLink, directly or through a switch.
+  std::optional<std::vector<std::string>> nvlink_peers{};
+  /// Whether an adapter can reach its memory, by dmabuf or the peer-memory module.
+  std::optional<bool> gpudirect{};
+  /// Uncorrected ECC errors while the check ran.
+  std::optional<std::uint64_t> new_ecc_errors{};
+};
+
+/// One port of an RDMA adapter.
+struct port_facts {
+  /// The device and the port's number: "mlx5_0:1".
+  std::string id{};
+  std::optional<std::string> model{};
+  std::optional<std::string> firmware{};
+  std::optional<std::string> guid{};
+  pci_facts pci{};
+  std::optional<port_state> state{};
+  /// The physical link is trained, whatever the logical state.
+  std::optional<bool> link_up{};
+  std::optional<link_layer> layer{};
+  /// Ethernet ports borrow these names: there, 1X EDR is ordinary 25GbE.
+  std::optional<int> width{};
+  std::optional<ib_speed> speed{};
+  std::optional<int> max_width{};
+  std::optional<ib_speed> max_speed{};
+  /// As printed. InfiniBand up to FDR prints its signal rate; a port that is down prints one too.
+  std::optional<rate> nominal_rate{};
+  std::optional<bytes> mtu{};
+  std::optional<bytes> max_mtu{};
+  std::optional<roce_version> roce{};
+  /// 0 means that no subnet manager has configured the port.
+  std::optional<int> sm_lid{};
+  /// Soft-RoCE or Soft-iWARP, whose rate, width and speed mean nothing.
+  std::optional<bool> software{};
+  /// Since boot.
+  counters errors{};
+  /// While the check ran. Only these are evidence of a fault.
+  counters new_errors{};
+};
+
+struct host_facts {
+  std::optional<std::string> name{};
+  std::optional<std::string> cpu_model{};
+  std::optional<std::string> kernel{};
+  std::optional<bool> virtual_machine{};
+  /// Physical cores, and those of them that this process can keep busy.
+  std::optional<int> cores{};
+  std::optional<int> usable_cores{};
+  /// Nodes that have CPUs.
+  std::optional<int> numa_nodes{};
+  std::optional<bytes> memory_size{};
+  /// All last-level caches together.
+  std::optional<bytes> cache_size{};
+  /// The configured transfer rate, not the modules' rating.
+  std::optional<frequency> dram_speed{};
+  /// 64-bit channels that hold a module, and all that there are.
+  std::optional<int> dram_channels{};
+  std::optional<int> dram_channels_total{};
+  /// A peak that the caller vouches for, used in place of speed and channels.
+  std::optional<rate> dram_peak{};
+  /// Empty if unlimited.
+  std::optional<bytes> memlock_limit{};
+  /// Settings of the process that distort a measurement, in words.
+  std::vector<std::string> distortions{};
+};
+
+/// One machine.
+struct facts {
+  host_facts host{};
+  std::vector<gpu_facts> gpus{};
+  std::vector<port_facts> ports{};
+  /// Other PCI functions with a link of their own. They get notes at most.
+  std::vector<pci_facts> others{};
+};
+
+}  // namespace fullrate

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <fullrate/core/measure.hpp>
+#include <fullrate/core/skip.hpp>
+#include <fullrate/facts/facts.hpp>
+
+// A suite is any copyable type with
+//
+//   std::string name() const;             // "host", "gpu", "rdma", or one of your own
+//   plan prepare(facts& machine) const;   // adds what it knows, and says what to measure
+//
+// `machine` arrives holding what sysfs says. An `error` thrown here or in a step becomes part of
+// the report.
+
+namespace fullrate {
+
+/// What one run of a step may spend, and what it should vary.
+struct trial {
+  /// When it should have finished, set-up and verification included.
+  std::chrono::steady_clock::time_point deadline{};
+  /// The most host memory that it may hold, if the caller set a limit.
+  std::optional<bytes> host_memory{};
+  /// The same for each GPU's memory.
+  std::optional<bytes> gpu_memory{};
+  std::optional<fullrate::experiment> experiment{};
+
+  /// Options for `measure` that use most of the time left. Call it after the set-up.
+  measure_options timing() const {
+    const seconds left = deadline - std::chrono::steady_clock::now();
+    measure_options options;
+    options.budget = std::max(0.85 * left, seconds{0.005});
+    if (experiment == fullrate::experiment::longer_warm_up) options.warm_up = 0.7 * options.budget;
+    return options;
+  }
+};
+
+/// One measurement that `check` may run, repeat or vary.
+struct step {
+  /// The measurement gets this name.
+  std::string name{};
+  /// Builds the workload and measures it. Facts seen under load go into the second argument.
+  std::function<measurement(const trial&, facts&)> run{};
+  /// The GPU or port that it uses.
+  std::string device{};
+  /// The experiments that `run` honours. Any step can take a longer warm-up.
+  std::vector<experiment> experiments{};
+  /// Its part of the budget, relative to the other steps.
+  double weight = 1;
+  /// With less time than this left, it is skipped.
+  seconds least_time{0.01};
+};
+
+/// What a suite will measure, and what it will not.
+struct plan {
+  std::vector<step> steps{};
+  std::vector<skip> skipped{};
+};
+
+/// Holds any suite, so that different ones fit one list.
+class suite {
+ public:
+  template <class Suite, class = std::enable_if_t<!std::is_same_v<Suite, suite>>,
+            class = decltype(std::declval<const Suite&>().prepare(std::declval<facts&>()))>
+  suite(Suite held)
+      : name_{held.name()}, prepare_{[held = std::move(held)](facts& machine) {
+          return held.prepare(machine);
+        }} {}
+
+  const std::string& name() const { return name_; }
+  plan prepare(facts& machine) const { return prepare_(machine); }
+
+ private:
+  std::string name_;
+  std::function<plan(facts&)> prepare_;
+};
+
+}  // namespace fullrate
