@@ -1,0 +1,1 @@
+fullrate_test(sysfs SOURCES pci.cpp ports.cpp host.cpp)
