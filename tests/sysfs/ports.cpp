@@ -37,6 +37,8 @@ TEST_CASE("a port has its state, rate, route and error counters") {
   CHECK(port.pci.links.at(0).port_address == "0000:00:01.0");
   CHECK(port.errors == fr::counters{{"symbol_error", 12}});
   CHECK(machine.ports[1].speed == fr::ib_speed::sdr);
+  CHECK(fr::detail::read_port(sys.root(), "mlx5_2:1").value().width == 2);
+  CHECK_FALSE(fr::detail::read_port(sys.root(), "mlx5_2:2"));
 
   sys.write(folder + "counters/symbol_error", "20");
   sys.write(folder + "counters/port_xmit_wait", "1000");

@@ -1,0 +1,1 @@
+fullrate_test(compare SOURCES differences.cpp)
