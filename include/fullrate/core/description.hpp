@@ -112,6 +112,8 @@ struct workload_description {
   conditions path{};
   /// Floating-point operations.
   std::optional<double> flops{};
+  /// The hardware's theoretical peak in counted bytes, for showing a share of it without facts.
+  std::optional<rate> peak{};
 
   /// The byte count that rates are made from.
   bytes counted() const { return counting == byte_counting::traffic ? traffic : payload; }

@@ -84,6 +84,8 @@ struct measurement {
   std::optional<std::string> tool{};
   /// Relative doubt about the figure itself, as when a tool's "MB" is ambiguous.
   std::optional<double> uncertainty{};
+  /// How often `check` measured it, keeping the best. After one attempt a low rate cannot fail.
+  std::optional<int> attempts{};
 
   /// The median, counting each byte once.
   rate payload_rate() const { return recounted(description.payload); }

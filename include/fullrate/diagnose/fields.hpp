@@ -40,6 +40,7 @@ void fields(tag<workload_description>, Visit&& visit) {
   visit("counting", &workload_description::counting);
   visit("path", &workload_description::path);
   visit("flops", &workload_description::flops);
+  visit("peak", &workload_description::peak);
 }
 
 template <class Visit>
@@ -88,6 +89,7 @@ void fields(tag<measurement>, Visit&& visit) {
   visit("experiment", &measurement::experiment);
   visit("tool", &measurement::tool);
   visit("uncertainty", &measurement::uncertainty);
+  visit("attempts", &measurement::attempts);
 }
 
 template <class Visit>
@@ -138,6 +140,7 @@ void fields(tag<judged_measurement>, Visit&& visit) {
   visit("hops", &judged_measurement::hops);
   visit("outcome", &judged_measurement::outcome);
   visit("remark", &judged_measurement::remark);
+  visit("baseline", &judged_measurement::baseline);
 }
 
 template <class Visit>

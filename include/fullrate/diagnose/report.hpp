@@ -60,6 +60,15 @@ struct judged_measurement : measurement {
   verdict outcome = verdict::unknown;
   /// Why it was not judged and how to change that, or what it was compared with.
   std::string remark{};
+  /// The same measurement in the baseline. With no model, the expectation is made from it.
+  std::optional<rate> baseline{};
+
+  /// The median as a share of the ceiling, or of the baseline where there is no model.
+  std::optional<double> share() const {
+    if (hops.empty() && baseline) return median / *baseline;
+    if (expected) return median / expected->ceiling;
+    return std::nullopt;
+  }
 };
 
 /// Everything that a check found.
