@@ -126,6 +126,8 @@ struct gpu_facts {
   std::optional<bool> gpudirect{};
   /// Uncorrected ECC errors while the check ran.
   std::optional<std::uint64_t> new_ecc_errors{};
+  /// How many links serve each of `nvlink_peers`. Without a switch, each gets only its share.
+  std::map<std::string, std::uint64_t> nvlinks_to{};
 };
 
 /// One port of an RDMA adapter.

@@ -73,6 +73,7 @@ void fields(tag<gpu_facts>, Visit&& visit) {
   visit("nvlink_peers", &gpu_facts::nvlink_peers);
   visit("gpudirect", &gpu_facts::gpudirect);
   visit("new_ecc_errors", &gpu_facts::new_ecc_errors);
+  visit("nvlinks_to", &gpu_facts::nvlinks_to);
 }
 
 template <class Visit>
