@@ -1,0 +1,6 @@
+#pragma once
+
+// All of fullrate::rdma.
+#include <fullrate/rdma/loop.hpp>
+#include <fullrate/rdma/server.hpp>
+#include <fullrate/rdma/suite.hpp>

@@ -1,0 +1,180 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <random>
+#include <string>
+#include <utility>
+
+#include <fullrate/rdma/responder.hpp>
+
+namespace fullrate::rdma::detail {
+
+/// The serving end of a loopback, run by the client's own thread: two threads that poll would
+/// starve each other in a process bound to one core.
+struct inner_server {
+  std::deque<std::string> replies;
+  std::optional<responder> serving;
+};
+
+/// The client's end of one connection.
+class session {
+ public:
+  session(meeting met, const connection_options& options, std::shared_ptr<inner_server> inner = {})
+      : met_{std::move(met)},
+        options_{options},
+        inner_{std::move(inner)},
+        port_{telling(met_, options.timeout, [&] {
+          validate(options);
+          return port_for(met_, options);
+        })} {
+    telling(met_, options.timeout, [&] {
+      const offer ours = port_.make_offer(options, met_.in_use);
+      const auto theirs = ask({"hello", encode(greeting{options.token, ours})}).as<offer>();
+      path_ = path_for(met_, ours, theirs, role::initiator);
+      local_ = ours.port;
+      peer_ = theirs.port;
+      local_.roce = peer_.roce = path_.roce;
+      peer_.id = far_port_id(theirs);
+      // Here these addresses would name other devices.
+      for (pcie_link_facts& link : peer_.pci.links) link.device_address = link.port_address = {};
+      if (path_.loopback) peer_ = local_;
+    });
+  }
+  session(const session&) = delete;
+  session& operator=(const session&) = delete;
+
+  ~session() {
+    if (broken_ || inner_) return;
+    try {
+      met_.try_send(refused_ ? failure_message(*refused_) : message{"goodbye"}, timeout());
+    } catch (...) {
+    }
+  }
+
+  const port_facts& local() const { return local_; }
+  const port_facts& peer() const { return peer_; }
+  const path& way() const { return path_; }
+  const connection_options& options() const { return options_; }
+  seconds timeout() const { return options_.timeout; }
+  responder* inner() const { return inner_ && inner_->serving ? &*inner_->serving : nullptr; }
+
+  /// For work after which the two ends may disagree: its first error ends the connection.
+  template <class Work>
+  auto guarded(Work work) {
+    if (broken_) throw error{*broken_};
+    try {
+      return work();
+    } catch (const error& problem) {
+      broken_ = problem;
+      if (!inner_) met_.try_send(failure_message(problem), seconds{0.1});
+      throw;
+    }
+  }
+
+  /// Sends a request, and returns the answer.
+  message ask(const message& request) {
+    message answer = exchange(request);
+    if (answer.verb != "ok") throw remote_error(answer, met_.who);
+    return answer;
+  }
+
+  /// Adds what the other port's error counters have gained since the last call. It is the receiver
+  /// that counts damaged packets.
+  void add_peer_errors(counters& total) {
+    for (const auto& [name, count] : guarded([&] { return ask({"errors"}).as<counters>(); })) {
+      const std::uint64_t before = std::exchange(peer_errors_[name], count);
+      if (count > before) total[printable(name)] += count - before;
+    }
+  }
+
+  /// While a loop runs: says that this end is alive, and learns if the other is not.
+  void keep_in_touch(seconds allowed) {
+    if (inner_ || since_sent_.elapsed() < seconds{0.25}) return;
+    if (const auto news = met_.receive(seconds{})) throw remote_error(*news, met_.who);
+    send({"alive"}, allowed);
+  }
+
+  std::unique_ptr<endpoint> open(operation what, const loop_options& options) {
+    if (broken_) throw error{*broken_};
+    try {
+      auto end = open_settled(settle(what, options), options);
+      refused_.reset();
+      return end;
+    } catch (const error& problem) {
+      refused_ = problem;
+      throw;
+    }
+  }
+
+  void close(const endpoint& end) noexcept {
+    try {
+      guarded([&] { ask({"close", encode(order{end.id()})}); });
+    } catch (...) {
+      // The loop's results stand, and the next use of the connection throws.
+      if (broken_ && inner_) inner_->serving.reset();
+    }
+  }
+
+ private:
+  void send(const message& outgoing, seconds allowed) {
+    try {
+      met_.send(outgoing, allowed);
+    } catch (const error&) {
+      // A server that has gone may have said why.
+      if (const auto last = met_.receive(seconds{})) throw remote_error(*last, met_.who);
+      throw;
+    }
+    since_sent_ = {};
+  }
+
+  message exchange(const message& request) {
+    const deadline limit{timeout()};
+    send(request, timeout());
+    do {
+      auto answer = met_.receive(std::min(limit.left(), seconds{1}));
+      if (!answer) continue;
+      if (answer->verb != "ok" && answer->verb != "failure") garbled();
+      return std::move(*answer);
+    } while (!limit.passed());
+    throw silence(met_.who, timeout());
+  }
+
+  std::unique_ptr<endpoint> open_settled(const shape& loop, const loop_options& options) {
+    std::random_device random;
+    const std::uint64_t id = std::uint64_t{random()} << 32 | random();
+    auto end = std::make_unique<endpoint>(port_, loop, role::initiator, id, options.allocate,
+                                          options.numa_node, inner_ ? loop.buffer_size() : bytes{});
+    if (!met_.join) end->add_pairs();
+    const message answer = guarded([&] {
+      return exchange({"open", encode(opening{id, loop, end->describe()})});
+    });
+    if (answer.verb != "ok") throw remote_error(answer, met_.who);
+    guarded([&] {
+      const auto other = answer.as<loop_end>();
+      if (met_.join) {
+        met_.join(*end, path_, deadline{timeout()});
+      } else {
+        end->connect_pairs(path_, options_.pkey_index, other);
+      }
+      end->arm(other);
+    });
+    return end;
+  }
+
+  meeting met_;
+  connection_options options_;
+  std::shared_ptr<inner_server> inner_;
+  port port_;
+  path path_;
+  port_facts local_;
+  port_facts peer_;
+  counters peer_errors_;
+  stopwatch since_sent_;
+  std::optional<error> broken_;
+  /// Why the last loop could not be made, for the server to report if the client then leaves.
+  std::optional<error> refused_;
+};
+
+}  // namespace fullrate::rdma::detail
