@@ -1,0 +1,141 @@
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <new>
+#include <set>
+
+#include "expect.hpp"
+#include "fake_provider.hpp"
+#include "null_provider.hpp"
+
+namespace {
+
+thread_local std::size_t allocations = 0;
+
+rdma::detail::shape shaped(int queue_pairs, int depth, int chain, int signal_every) {
+  rdma::loop_options options{64_B, false, false, queue_pairs, depth, chain, signal_every};
+  return rdma::detail::settle(rdma::operation::write, options);
+}
+
+void drain(rdma::detail::sender& out) {
+  while (!out.idle()) REQUIRE(out.advance());
+}
+
+}  // namespace
+
+void* operator new(std::size_t size) {
+  ++allocations;
+  if (void* block = std::malloc(size)) return block;
+  throw std::bad_alloc{};
+}
+void* operator new(std::size_t size, const std::nothrow_t&) noexcept { return std::malloc(size); }
+void operator delete(void* block) noexcept { std::free(block); }
+void operator delete(void* block, std::size_t) noexcept { std::free(block); }
+
+TEST_CASE("a run posts exactly its requests, within the depth, and ends on a completion") {
+  for (const auto& loop : {shaped(1, 128, 1, 1), shaped(1, 128, 16, 32), shaped(3, 10, 3, 6),
+                           shaped(2, 1, 1, 1), shaped(1, 100, 100, 100), shaped(20, 16, 1, 5)}) {
+    fake_provider provider{loop.queue_pairs};
+    rdma::detail::sender out{loop, &provider.queue, provider.pairs, {}, {}, false};
+    std::size_t wanted = 0;
+    for (const std::size_t count : {1U, 2U, 7U, 31U, 32U, 33U, 128U, 1000U, 1U}) {
+      out.start(count);
+      drain(out);
+      wanted += count;
+      std::size_t posted = 0;
+      for (const auto& lane : provider.lanes) {
+        posted += lane.posted.size();
+        CHECK(lane.retired == lane.posted.size());
+        CHECK(lane.fullest <= static_cast<std::size_t>(loop.depth));
+      }
+      CHECK(posted == wanted);
+    }
+  }
+}
+
+TEST_CASE("the default keeps 128 requests in flight, and chains and signals small ones sparingly") {
+  const auto count_calls = [](fr::bytes size, int calls, int completions) {
+    const auto loop = rdma::detail::settle(rdma::operation::write, {size});
+    fake_provider provider{1};
+    rdma::detail::sender out{loop, &provider.queue, provider.pairs, {}, {}, false};
+    out.start(1024);
+    CHECK(provider.lanes[0].posted.size() == 128);
+    for (int seen = 0; seen < completions; ++seen) REQUIRE(out.advance());
+    CHECK(out.idle());
+    CHECK(provider.calls == calls);
+  };
+  count_calls(64_KiB, 1024, 1024);
+  count_calls(64_B, 1024 / 16, 1024 / 32);
+}
+
+TEST_CASE("small messages take turns over the cache lines of a page for each queue pair") {
+  const auto loop = shaped(2, 128, 3, 6);
+  fake_provider provider{2};
+  rdma::detail::sender out{loop, &provider.queue, provider.pairs, {0x10000, 5}, {0x90000, 9}, true};
+  out.start(2 * static_cast<std::uint64_t>(loop.ring()));
+  drain(out);
+  std::set<std::uint64_t> addresses;
+  for (const auto& lane : provider.lanes) {
+    for (std::size_t at = 0; at < lane.posted.size(); ++at) {
+      const ibv_send_wr& request = lane.posted[at];
+      addresses.insert(request.wr.rdma.remote_addr);
+      CHECK(request.wr.rdma.remote_addr - 0x90000 == lane.pieces[at].addr - 0x10000);
+      CHECK((request.opcode == IBV_WR_RDMA_WRITE && request.wr.rdma.rkey == 9));
+      CHECK((lane.pieces[at].length == 64 && lane.pieces[at].lkey == 5));
+      CHECK((request.send_flags & IBV_SEND_INLINE) != 0);
+    }
+  }
+  CHECK(addresses.size() == 128);
+  CHECK(*addresses.rbegin() == 0x90000 + 8192 - 64);
+}
+
+TEST_CASE("a failed request is an error in words, with its status") {
+  fake_provider provider{1};
+  rdma::detail::sender out{shaped(1, 4, 1, 1), &provider.queue, provider.pairs, {}, {}, false};
+  out.start(2);
+  provider.status = IBV_WC_RETRY_EXC_ERR;
+  expect_error(fr::error_kind::timeout, {"stopped acknowledging", "cables"},
+               [&] { out.advance(); });
+  CHECK(rdma::detail::completion_error(IBV_WC_RETRY_EXC_ERR).native_code() == 12);
+  provider.refusal = EINVAL;
+  expect_error(fr::error_kind::device_failure, {"cannot post"}, [&] { out.start(1); });
+}
+
+TEST_CASE("the receiver never runs dry, and tells messages from signals and short messages") {
+  const auto loop = rdma::detail::settle(rdma::operation::send, {100_B, false, false, 2});
+  fake_provider provider{2};
+  rdma::detail::receiver in{loop, &provider.queue, provider.pairs, {}};
+  for (std::size_t message = 0; message < 3000; ++message) {
+    provider.deliver(message % 3 % 2, 100);
+    in.advance();
+    REQUIRE(provider.lanes[0].receives.size() >= 2 * 128);
+    REQUIRE(provider.lanes[0].receives.size() <= static_cast<std::size_t>(loop.receive_queue()));
+  }
+  provider.deliver(0, 0);
+  in.advance();
+  CHECK((in.messages() == 3000 && in.signals() == 1 && !in.cut_short()));
+  provider.deliver(1, 99);
+  in.advance();
+  CHECK(in.cut_short());
+}
+
+TEST_CASE("the posting loop allocates nothing and makes no system call") {
+  null_loop loop{shaped(1, 128, 16, 32)};
+  loop.run(32);
+  const pid_t child = ::fork();
+  if (child == 0) {
+    // From here, any call but read, write and exit kills the process.
+    const bool confined = ::prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0;
+    allocations = 0;
+    loop.run(1 << 16);
+    ::syscall(SYS_exit, allocations > 0 ? 1 : confined ? 0 : 2);
+  }
+  int status = -1;
+  REQUIRE(::waitpid(child, &status, 0) == child);
+  REQUIRE(WIFEXITED(status));
+  CHECK(WEXITSTATUS(status) != 1);
+  WARN_MESSAGE(WEXITSTATUS(status) == 0, "seccomp is not to be had, so system calls go unchecked");
+}

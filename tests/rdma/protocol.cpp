@@ -1,0 +1,151 @@
+#include <random>
+
+#include "expect.hpp"
+
+namespace {
+
+using rdma::detail::greeting;
+
+greeting full_greeting() {
+  greeting hello{std::string{"a:1\0\n", 5}, {"node7", {"mlx5_0:1"}, 12}};
+  hello.client.gids = {{3, std::string(16, '\xfe'), 2, true}};
+  hello.client.port.speed = fr::ib_speed::edr;
+  hello.client.port.nominal_rate = 100_Gbit_per_s;
+  hello.client.port.errors = {{"symbol_error", ~0ULL}};
+  hello.client.port.pci.links.emplace_back().current = {fr::pcie_gen::gen3, 8};
+  hello.client.mtu = 4096_B;
+  return hello;
+}
+
+/// Hands over a few bytes at a time.
+struct trickle {
+  std::string waiting;
+  void write(std::string_view text, const rdma::detail::deadline&) { waiting += text; }
+  bool read(std::string& into, fr::seconds) {
+    const std::string part = waiting.substr(0, 3);
+    waiting.erase(0, 3);
+    into += part;
+    return !part.empty();
+  }
+};
+
+}  // namespace
+
+TEST_CASE("a greeting survives the wire, and unknown stays unknown") {
+  const rdma::detail::message sent{"hello", rdma::detail::encode(full_greeting())};
+  const auto hello = rdma::detail::parse_message(sent.text()).as<greeting>();
+  CHECK(hello.token == std::string{"a:1\0\n", 5});
+  const fr::port_facts& port = hello.client.port;
+  CHECK((port.speed == fr::ib_speed::edr && port.nominal_rate == 100_Gbit_per_s && !port.width));
+  CHECK(port.errors.at("symbol_error") == ~0ULL);
+  CHECK(port.pci.links.at(0).current.generation == fr::pcie_gen::gen3);
+  CHECK((hello.client.gids.at(0).index == 3 && hello.client.gids.at(0).in_use));
+  CHECK((hello.client.mtu == 4096_B && hello.client.lid == 12));
+}
+
+TEST_CASE("members and names from a later release are passed over") {
+  const auto port =
+      rdma::detail::message{"ok", "6:colour3:red5:speed3:GDR5:width1:4"}.as<fr::port_facts>();
+  CHECK((port.width == 4 && !port.speed));
+}
+
+TEST_CASE("another version is named, and anything else is garbled") {
+  expect_error(fr::error_kind::connection, {"version 2", "version 1"},
+               [] { rdma::detail::parse_message("fullrate 2 hello\n"); });
+  for (const char* text : {"", "fullrate", "GET / HTTP/1.1\n", "fullrate one hello\n"}) {
+    expect_error(fr::error_kind::connection, {"not fullrate's protocol"},
+                 [&] { rdma::detail::parse_message(text); });
+  }
+}
+
+TEST_CASE("a damaged greeting is either read or refused") {
+  const std::string whole = rdma::detail::encode(full_greeting());
+  std::mt19937 random{1};
+  int refused = 0;
+  for (int round = 0; round < 2000; ++round) {
+    std::string text = whole.substr(0, round % 4 == 0 ? random() % whole.size() + 1 : whole.size());
+    text[random() % text.size()] = "0123456789:-x"[random() % 13];
+    try {
+      const auto hello = rdma::detail::message{"hello", text}.as<greeting>();
+      rdma::detail::choose_path(hello.client, full_greeting().client, rdma::detail::role::target);
+    } catch (const fr::error&) {
+      ++refused;
+    }
+  }
+  CHECK(refused > 500);
+}
+
+TEST_CASE("the other end's failure is its own, and its words are only text") {
+  const auto told =
+      rdma::detail::failure_message({fr::error_kind::memory_lock, "a\x1b[2Jb", "fix"});
+  expect_error(fr::error_kind::connection, {"the server reports: a?[2Jb; fix"},
+               [&] { throw rdma::detail::remote_error(told, "the server"); });
+}
+
+TEST_CASE("messages are put together from any pieces of a stream") {
+  const auto stream = std::make_shared<trickle>();
+  const rdma::channel link = rdma::detail::framed(stream);
+  link.send(std::string(1000, '7'), 1s);
+  link.send("", 1s);
+  CHECK(link.receive(0s) == std::string(1000, '7'));
+  CHECK(link.receive(0s) == "");
+  stream->waiting = "5:ab";
+  CHECK_FALSE(link.receive(0s));
+  stream->waiting = "cde";
+  CHECK(link.receive(0s) == "abcde");
+
+  for (const char* text : {"65537:", "GET /", "12x", "0000000000"}) {
+    expect_error(fr::error_kind::connection, {"protocol"}, [&] {
+      rdma::detail::framed(std::make_shared<trickle>(trickle{text})).receive(0s);
+    });
+  }
+}
+
+TEST_CASE("addresses are read with or without a port") {
+  using split = std::pair<std::string, int>;
+  CHECK(rdma::detail::split_address("node7") == split{"node7", 18520});
+  CHECK(rdma::detail::split_address("192.0.2.1:80") == split{"192.0.2.1", 80});
+  CHECK(rdma::detail::split_address("fd00::1") == split{"fd00::1", 18520});
+  CHECK(rdma::detail::split_address("[fd00::1]") == split{"fd00::1", 18520});
+  CHECK(rdma::detail::split_address("[fd00::1]:0") == split{"fd00::1", 0});
+  for (const char* text : {"", ":80", "a:", "a:65536", "a:-1", "a:http"}) {
+    expect_error(fr::error_kind::invalid_argument, {"is not an address"},
+                 [&] { rdma::detail::split_address(text); });
+  }
+}
+
+TEST_CASE("TCP finds no server, a busy port, a message and a closed end") {
+  auto address = rdma::detail::resolve("127.0.0.1:0").front();
+  const auto accept = rdma::detail::listen_by_tcp(address);
+  expect_error(fr::error_kind::busy, {"cannot listen on 127.0.0.1:"},
+               [&] { rdma::detail::listen_by_tcp(address); });
+
+  std::optional client{rdma::detail::call_by_tcp(address.text(), 30s)};
+  std::optional<rdma::detail::meeting> server;
+  while (!server) server = accept(1s);
+  client->send({"alive"}, 30s);
+  CHECK(server->receive(30s).value().verb == "alive");
+  client.reset();
+  expect_error(fr::error_kind::connection, {"the client at 127.0.0.1", "went away"},
+               [&] { server->receive(30s); });
+
+  // Bound, so that the port is nobody else's, but not listening.
+  auto unused = rdma::detail::resolve("127.0.0.1:0").front();
+  const auto holder = rdma::detail::tcp_socket(unused);
+  REQUIRE(::bind(holder.get(), unused.get(), unused.length) == 0);
+  expect_error(fr::error_kind::timeout, {"no server", "100 ms", "--serve"}, [&] {
+    rdma::detail::call_by_tcp(rdma::detail::local_address(holder).text(), 100ms);
+  });
+}
+
+TEST_CASE("over a channel, an end that cannot start tells the other") {
+  const rdma::channel link = rdma::detail::framed(std::make_shared<trickle>());
+  expect_error(fr::error_kind::unavailable, {"no RDMA"},
+               [&] { rdma::connect(link, {"absent_0"}); });
+  expect_error(fr::error_kind::connection, {"the client reports", "no RDMA"},
+               [&] { rdma::serve(link); });
+  link.receive(0s);
+  expect_error(fr::error_kind::timeout, {"no client came within 10 ms"}, [&] {
+    rdma::serve(link, {{}, 10ms});
+  });
+}

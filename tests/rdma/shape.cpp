@@ -1,0 +1,117 @@
+#include "expect.hpp"
+
+namespace {
+
+using rdma::detail::role;
+using rdma::detail::settle;
+
+/// Does what the adapter would: copies each slot from where data leaves to where it arrives.
+void transfer(const rdma::detail::shape& loop, const rdma::memory& from, const rdma::memory& to) {
+  for (int lane = 0; lane < loop.queue_pairs; ++lane) {
+    for (int slot = 0; slot < loop.slots(); ++slot) {
+      const std::size_t offset = loop.offset(lane, slot);
+      std::memcpy(static_cast<char*>(to.address) + loop.sink_offset() + offset,
+                  static_cast<char*>(from.address) + offset, loop.size.count());
+    }
+  }
+}
+
+}  // namespace
+
+TEST_CASE("impossible loops are refused with the value and a remedy") {
+  const auto refused = [](const char* words, auto change) {
+    rdma::loop_options options;
+    change(options);
+    expect_error(fr::error_kind::invalid_argument, {words},
+                 [&] { settle(rdma::operation::read, options); });
+  };
+  using options = rdma::loop_options;
+  refused("0 B", [](options& o) { o.size = 0_B; });
+  refused("3 GiB", [](options& o) { o.size = 3_GiB; });
+  refused("queue pairs cannot be 0", [](options& o) { o.queue_pairs = 0; });
+  refused("depth cannot be -1", [](options& o) { o.depth = -1; });
+  refused("chain length cannot be 0", [](options& o) { o.chain = 0; });
+  refused("interval cannot be 129", [](options& o) { o.signal_every = 129; });
+  refused("interval cannot be 0", [](options& o) { o.signal_every = 0; });
+  refused("whole chains of 3", [](options& o) { o.chain = 3, o.signal_every = 8; });
+  refused("one message at a time", [](options& o) { o.latency = o.both_ways = true; });
+  refused("inline", [](options& o) { o.inline_data = true; });
+}
+
+TEST_CASE("any one of depth, chain and interval can be set alone") {
+  for (const fr::bytes size : {1_B, 5000_B, 1_MiB}) {
+    for (int value = 1; value <= 128; ++value) {
+      const auto write = rdma::operation::write;
+      CHECK(settle(write, {size, false, false, 1, value}).depth == value);
+      CHECK(settle(write, {size, false, false, 1, 128, value}).chain == value);
+      CHECK(settle(write, {size, false, false, 1, 128, {}, value}).signal_every == value);
+    }
+  }
+}
+
+TEST_CASE("default buffers fit an 8 MiB memlock limit many times over") {
+  CHECK(settle(rdma::operation::send, {}).buffer_size() == 64_KiB);
+  CHECK(settle(rdma::operation::send, {64_KiB, false, true}).buffer_size() == 128_KiB);
+}
+
+TEST_CASE("verification finds one wrong bit anywhere, and data that never came") {
+  for (const fr::bytes size : {1_B, 100_B, 1_MiB + 3_B}) {
+    const auto loop = settle(rdma::operation::write, {size, false, true, 2});
+    const auto near_memory = rdma::detail::host_memory(loop.buffer_size(), {});
+    const auto far_memory = rdma::detail::host_memory(loop.buffer_size(), {});
+    const rdma::detail::buffer near{near_memory, loop, role::initiator, 7};
+    rdma::detail::buffer far{far_memory, loop, role::target, 7};
+    CHECK_FALSE(far.matches());
+    transfer(loop, far_memory, far_memory);
+    CHECK_FALSE(far.matches());
+    transfer(loop, near_memory, far_memory);
+    CHECK(far.matches());
+    for (const std::size_t at : {std::size_t{0}, loop.offset(1, 63) + size.count() - 1}) {
+      char& byte = static_cast<char*>(far_memory.address)[loop.sink_offset() + at];
+      byte ^= 1;
+      CHECK_FALSE(far.matches());
+      byte ^= 1;
+    }
+    far.clear();
+    CHECK_FALSE(far.matches());
+  }
+}
+
+TEST_CASE("memory that the processor cannot touch is reached only through its functions") {
+  const auto loop = settle(rdma::operation::read, {300_B});
+  std::vector<char> hidden(loop.buffer_size().count());
+  rdma::memory opaque{nullptr, loop.buffer_size(), 3};
+  opaque.store = [&](std::size_t at, const void* from, std::size_t count) {
+    std::memcpy(&hidden.at(at), from, count);
+  };
+  CHECK_THROWS_AS((rdma::detail::buffer{opaque, loop, role::initiator, 1}), fr::error);
+  opaque.load = [&](std::size_t at, void* to, std::size_t count) {
+    std::memcpy(to, &hidden.at(at), count);
+  };
+  const rdma::detail::buffer near{opaque, loop, role::initiator, 1};
+  const rdma::detail::buffer far{rdma::detail::host_memory(4_KiB, {}), loop, role::target, 1};
+  CHECK_FALSE(near.matches());
+  transfer(loop, far.held(), {hidden.data()});
+  CHECK(near.matches());
+
+  opaque.size = 1_KiB;
+  expect_error(fr::error_kind::invalid_argument, {"2.5 KiB", "1 KiB"}, [&] {
+    rdma::detail::buffer{opaque, loop, role::initiator, 1};
+  });
+}
+
+TEST_CASE("percentiles are within 0.4%, and a tail needs enough samples") {
+  rdma::detail::histogram latencies;
+  CHECK_FALSE(latencies.percentiles().median);
+  for (int micro = 1; micro <= 100; ++micro) latencies.add(fr::seconds{micro * 1e-6});
+  const auto found = latencies.percentiles();
+  const auto near = [](std::optional<fr::seconds> time, double micro) {
+    return std::abs(time.value().count() * 1e6 / micro - 1) <= 0.004;
+  };
+  CHECK((near(found.minimum, 1) && near(found.median, 50) && near(found.p90, 90)));
+  CHECK((near(found.p99, 99) && near(found.maximum, 100)));
+  CHECK_FALSE(found.p999);
+  latencies.add(fr::seconds{0});
+  latencies.add(fr::seconds{1e9});
+  CHECK(latencies.percentiles().maximum == fr::seconds{1e9});
+}
