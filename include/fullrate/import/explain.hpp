@@ -1,0 +1,113 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fullrate/diagnose/diagnose.hpp>
+#include <fullrate/import/assemble.hpp>
+#include <fullrate/import/formats.hpp>
+#include <fullrate/import/given.hpp>
+#include <fullrate/import/machines.hpp>
+#include <fullrate/import/missing.hpp>
+#include <fullrate/import/plain_text.hpp>
+#include <fullrate/import/several.hpp>
+
+namespace fullrate {
+namespace detail {
+
+inline constexpr std::size_t largest_paste = std::size_t{64} << 20;
+
+/// Every sighting in the pastes. `unread` gets the pastes that have none.
+inline std::vector<sighting> read_pastes(const std::vector<paste>& pastes,
+                                         std::vector<skip>& unread) {
+  sighting_list list;
+  std::size_t passage = 0;
+  for (std::size_t file = 0; file < pastes.size(); ++file) {
+    const auto& [text, name] = pastes[file];
+    if (text.size() > largest_paste) {
+      throw error{error_kind::bad_file, printable(name) + " is larger than the limit of 64 MiB"};
+    }
+    const std::size_t before = list.size();
+    read_sections(is_utf16(text) ? plain_text(from_utf16(text, printable(name))) : plain_text(text),
+                  file, passage, list);
+    if (list.size() == before)
+      unread.push_back({printable(name), "no known tool's output is in it"});
+  }
+  std::vector<sighting> seen = list.release();
+  for (sighting& one : seen) {
+    for (skip& problem : one.problems) problem.name = place_of(one, pastes);
+  }
+  return seen;
+}
+
+/// A link that was pasted without its device is the only device's, if that has none.
+inline void adopt_unnamed_link(facts& machine) {
+  if (machine.others.size() != 1 || machine.others.front().address ||
+      machine.gpus.size() + machine.ports.size() != 1) {
+    return;
+  }
+  pci_facts& pci = machine.gpus.empty() ? machine.ports.front().pci : machine.gpus.front().pci;
+  if (!pci.links.empty()) return;
+  pci.links = std::move(machine.others.front().links);
+  machine.others.clear();
+  if (!machine.gpus.empty() && machine.gpus.front().under_load == true) {
+    machine.gpus.front().under_load.reset();
+  }
+}
+
+}  // namespace detail
+
+/// Judges the output of other tools, as a live check would judge its own. Prose is passed over.
+/// Several machines become the report's `nodes`; `skipped` says what was cut off, ambiguous or
+/// missing. Throws if nothing is recognised, or if a paste is larger than 64 MiB.
+inline report explain(const std::vector<paste>& pastes, const explain_options& options = {}) {
+  using namespace detail;
+  check_given(options);
+  std::vector<skip> notes;
+  const std::vector<sighting> seen = read_pastes(pastes, notes);
+  if (seen.empty() && !gives_any(options)) {
+    throw error{error_kind::bad_file,
+                "no known tool's output is in " +
+                    (pastes.size() == 1 ? printable(pastes[0].name) : "the texts"),
+                "the formats are " + format_names()};
+  }
+  std::vector<pasted_machine> machines;
+  for (const machine_pieces& pieces : machine_sorter{seen, options.separate}.release()) {
+    std::vector<const sighting*> members;
+    for (const std::size_t index : pieces.members) members.push_back(&seen[index]);
+    machines.push_back({assemble(members), place_of(*members.front(), pastes)});
+    report& machine = machines.back().contents;
+    if (pieces.assumed && !machine.measurements.empty() && pieces.tools.size() > 1) {
+      note_doubt(machine, "identifying the machine",
+                 "the output of " + join(pieces.tools, " and ") +
+                     " was taken to be from one machine, though no host name or GUID says so",
+                 "if it is not, give --separate");
+    }
+  }
+  if (machines.empty()) machines.emplace_back();
+  name_machines(machines, notes);
+  if (gives_any(options)) apply_given(meant_machine(machines, options, notes), options);
+
+  std::vector<report> judged;
+  for (pasted_machine& machine : machines) {
+    adopt_unnamed_link(machine.contents.facts);
+    note_missing_facts(judged.emplace_back(diagnose(std::move(machine.contents), options)));
+  }
+  report result = judged.size() == 1 ? std::move(judged.front()) : combine(std::move(judged));
+  result.skipped.insert(result.skipped.begin(), notes.begin(), notes.end());
+  return result;
+}
+
+/// The same, for one text.
+inline report explain(std::string text, const explain_options& options = {}) {
+  std::vector<paste> pastes(1);
+  pastes.front().text = std::move(text);
+  return explain(pastes, options);
+}
+
+}  // namespace fullrate

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <fullrate/diagnose/report.hpp>
+
+// Says which fact would settle what a paste leaves open, and which command prints it.
+namespace fullrate::detail {
+
+/// `reason` and `remedy` for a result that was not judged, or nothing if no fact would help.
+inline std::pair<std::string, std::string> fact_wanted(const judged_measurement& result,
+                                                       const gpu_facts* gpu) {
+  const conditions& path = result.description.path;
+  if (result.expected || path.latency || path.devices_at_once > 1) return {};
+  switch (path.kind) {
+    case path_kind::host_to_gpu:
+    case path_kind::gpu_to_host:
+      if (gpu != nullptr && gpu->coherent_host_link == true) return {};
+      return {"the PCIe link is unknown",
+              "paste `nvidia-smi -q` from while the GPU works, or give --pcie gen4x16"};
+    case path_kind::gpu_memory:
+      if (gpu != nullptr && gpu->max_memory_clock) {
+        return {"the memory's bus width is unknown",
+                "`deviceQuery` prints it; give it as --bus-width 384"};
+      }
+      if (gpu != nullptr && gpu->memory_bus_bits) {
+        return {"the memory's highest clock is unknown",
+                "paste `nvidia-smi -q`, or give --memory-clock 1215MHz"};
+      }
+      return {"the memory's highest clock and bus width are unknown",
+              "`deviceQuery` prints both; give them as --memory-clock 1215MHz --bus-width 384"};
+    case path_kind::rdma:
+      return {"the port's rate is unknown",
+              "paste `ibstatus`, or give --ib 4xEDR or --ethernet 100Gb/s"};
+    default: return {};
+  }
+}
+
+inline void note_missing_facts(report& machine) {
+  std::map<std::string_view, const gpu_facts*> gpus;
+  std::map<std::string_view, const port_facts*> ports;
+  for (const gpu_facts& gpu : machine.facts.gpus) gpus[gpu.id] = &gpu;
+  for (const port_facts& port : machine.facts.ports) ports[port.id] = &port;
+  std::set<std::string> said;
+  const auto say = [&](const char* what, std::string reason, std::string remedy) {
+    if (!reason.empty() && said.insert(reason).second) {
+      machine.skipped.push_back({what, std::move(reason), std::move(remedy)});
+    }
+  };
+  for (const judged_measurement& result : machine.measurements) {
+    const conditions& path = result.description.path;
+    const gpu_facts* gpu = gpus[path.device];
+    const port_facts* port = ports[path.device];
+    auto [reason, remedy] = fact_wanted(result, gpu);
+    say("judging the rates", std::move(reason), std::move(remedy));
+    if (result.outcome >= verdict::warn && port != nullptr && port->pci.links.empty()) {
+      say("judging the slot", "the adapter's PCIe link is unknown, and may be the limit",
+          "paste `sudo lspci -vv -s ADDRESS` for the adapter, or give --pcie gen3x8");
+    }
+    if (result.expected && path.kind == path_kind::gpu_memory && gpu != nullptr && !gpu->ecc &&
+        gpu->memory_bus_bits <= 512) {
+      say("judging the rates closely", "whether ECC is on is unknown, so the band covers both",
+          "paste `nvidia-smi -q -d ECC`, or give --ecc on or --ecc off");
+    }
+  }
+  if (!machine.measurements.empty()) return;
+  if (!machine.facts.gpus.empty()) {
+    say("judging the GPUs' rates", "the text has none that was measured",
+        "paste the output of `nvbandwidth` or `bandwidthTest`, or run `fullrate check`");
+  }
+  if (!machine.facts.ports.empty()) {
+    say("judging the ports' rates", "the text has none that was measured",
+        "paste the output of `ib_write_bw`, or give --rdma-rate 90Gb/s");
+  }
+}
+
+}  // namespace fullrate::detail
