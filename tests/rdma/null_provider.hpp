@@ -34,6 +34,7 @@ class null_loop {
 
   /// `requests` must be whole batches.
   void run(std::uint64_t requests) {
+    asm volatile("" : : "r"(this) : "memory");  // a real provider cannot be inlined
     for (out_.start(requests); !out_.idle();) out_.advance();
   }
 

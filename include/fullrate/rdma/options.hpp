@@ -99,7 +99,7 @@ struct loop_options {
 /// The end that serves.
 struct serve_options {
   connection_options connection{};
-  /// The longest wait for a client, or for its next loop.
+  /// The longest wait for a client.
   seconds wait{60};
   /// The most that a client's loops may hold at once.
   bytes memory_limit{256 << 20};
@@ -109,6 +109,8 @@ struct serve_options {
   allocator allocate{};
   /// Told of each caller that was turned away, and why. The server goes on waiting.
   std::function<void(const std::string& reason)> on_refusal{};
+  /// The longest wait for a client's next loop. By default, `wait`.
+  std::optional<seconds> idle{};
 };
 
 namespace detail {

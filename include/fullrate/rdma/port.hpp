@@ -102,7 +102,8 @@ class port {
     table.resize(static_cast<std::size_t>(count));
     std::vector<gid> found;
     for (const ibv_gid_entry& entry : table) {
-      if (entry.port_num != number_) continue;
+      if (entry.port_num != number_ || entry.gid_index > 255)
+        continue;  // a route has 8 bits for it
       const std::string raw{std::begin(entry.gid.raw), std::end(entry.gid.raw)};
       found.push_back({static_cast<int>(entry.gid_index), raw, static_cast<int>(entry.gid_type),
                        raw == in_use});

@@ -98,14 +98,17 @@ class sender {
   bool advance() {
     completions done;
     const std::size_t count = poll(queue_, done);
-    for (std::size_t i = 0; i < count; ++i) {
-      if (done[i].status != IBV_WC_SUCCESS) throw_completion_error(done[i].status);
-      lane& way = *reinterpret_cast<lane*>(done[i].wr_id);
+    // Copies stay in registers across the provider's calls; members would be read again.
+    const std::ptrdiff_t batch = batch_;
+    const std::ptrdiff_t chain = chain_;
+    for (const ibv_wc *one = done.data(), *end = one + count; one != end; ++one) {
+      if (one->status != IBV_WC_SUCCESS) throw_completion_error(one->status);
+      lane& way = *reinterpret_cast<lane*>(one->wr_id);
       if (way.waiting == 0) {
         ++way.room;
       } else {
         --way.waiting;
-        post_batch(way);
+        post_batch(way, batch, chain);
       }
     }
     unfinished_ -= count;
@@ -132,12 +135,12 @@ class sender {
     }
   }
 
-  void post_batch(lane& way) const {
+  static void post_batch(lane& way, std::ptrdiff_t batch, std::ptrdiff_t chain) {
     ibv_send_wr* request = way.next;
-    ibv_send_wr* const end = request + batch_;
+    ibv_send_wr* const end = request + batch;
     way.next = end == way.last ? way.first : end;
     do post(way.pair, request);
-    while ((request += chain_) != end);
+    while ((request += chain) != end);
   }
 
   /// The tail of a batch ends in a signalled request, so it serves for a remainder.
@@ -150,7 +153,8 @@ class sender {
   }
 
   void fill(lane& way) const {
-    for (; way.room > 0 && way.waiting > 0; --way.room, --way.waiting) post_batch(way);
+    for (; way.room > 0 && way.waiting > 0; --way.room, --way.waiting)
+      post_batch(way, batch_, chain_);
   }
 
   ibv_cq* queue_;

@@ -16,6 +16,7 @@ namespace detail {
 inline void validate(const serve_options& options) {
   validate(options.connection);
   require_positive("wait for a client", options.wait);
+  require_positive("wait for a loop", options.idle.value_or(options.wait));
 }
 
 /// Serves until the client leaves. It polls its queues while a client is at work on them, looking
@@ -33,7 +34,8 @@ inline served attend(const meeting& met, responder& serving, const serve_options
       const bool lull = !moved && quiet.elapsed() > seconds{1e-3};
       if (since_look.elapsed() < seconds{lull ? 2e-3 : 0.25}) continue;
     }
-    const seconds allowed = serving.has_loops() ? options.connection.timeout : options.wait;
+    const seconds allowed =
+        serving.has_loops() ? options.connection.timeout : options.idle.value_or(options.wait);
     const seconds left = std::clamp(allowed - quiet.elapsed(), seconds{}, seconds{1});
     const auto request = met.receive(awake ? seconds{} : left);
     since_look = {};

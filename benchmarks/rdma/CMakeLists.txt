@@ -1,0 +1,6 @@
+if(NOT TARGET fullrate::rdma)
+  return()
+endif()
+
+fullrate_program(rdma-null-run SOURCES null_run.cpp LINK fullrate::rdma)
+target_include_directories(rdma-null-run PRIVATE "${PROJECT_SOURCE_DIR}/tests")
