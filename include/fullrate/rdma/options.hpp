@@ -22,7 +22,7 @@ enum class rendezvous { tcp, rdma_cm };
 
 /// Memory of the caller's for a loop to run over. The loop overwrites it.
 struct memory {
-  /// For a dmabuf, the address that the adapter shall know it by.
+  /// For a dmabuf, the address for the adapter to use: as far into a page as `dmabuf_offset` is.
   void* address = nullptr;
   bytes size{};
   /// If not negative, the memory is registered through this descriptor, which stays the caller's.
