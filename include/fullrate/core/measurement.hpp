@@ -103,15 +103,27 @@ struct measurement {
   }
 };
 
+namespace detail {
+
+/// Networks are talked of in bits, and everything else in bytes.
+inline rate_unit unit_for(path_kind kind) {
+  return kind == path_kind::rdma || kind == path_kind::mpi ? rate_unit::bits : rate_unit::bytes;
+}
+
+/// The rate in its path's usual unit, or the time if it is a latency.
+inline std::string figure_of(const measurement& result) {
+  if (!result.description.path.latency) {
+    return to_string(result.median, unit_for(result.description.path.kind));
+  }
+  const auto typical = result.latency ? result.latency->median : std::nullopt;
+  return to_string(typical.value_or(result.time_per_pass()));
+}
+
+}  // namespace detail
+
 /// One line: the name, the median, the spread and anything amiss.
 inline std::ostream& operator<<(std::ostream& out, const measurement& result) {
-  std::string line = detail::printable(result.description.name) + ": ";
-  if (result.description.path.latency) {
-    const auto typical = result.latency ? result.latency->median : std::nullopt;
-    line += to_string(typical.value_or(result.time_per_pass()));
-  } else {
-    line += to_string(result.median);
-  }
+  std::string line = detail::printable(result.description.name) + ": " + detail::figure_of(result);
   if (result.spread) line += " +/- " + detail::fixed(*result.spread * 100, 1) + "%";
   if (result.stability == stability::rising) line += ", still rising";
   if (result.stability == stability::unstable) line += ", unstable";

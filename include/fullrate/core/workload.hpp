@@ -18,6 +18,7 @@
 //
 //   void reset();                 // before each batch of passes
 //   bool verify();                // after the last: did the right data arrive?
+//                                 // It may return a `verification` instead.
 //   void annotate(measurement&);  // to add traces or latencies to the result
 
 namespace fullrate {
@@ -46,10 +47,11 @@ using clock = std::chrono::steady_clock;
 
 class stopwatch {
  public:
+  stopwatch() : start_{clock::now()} {}  // nvcc 12.0 needs it written out
   seconds elapsed() const { return clock::now() - start_; }
 
  private:
-  clock::time_point start_ = clock::now();
+  clock::time_point start_;
 };
 
 template <class Workload>
@@ -61,7 +63,11 @@ seconds run_batch(Workload& work, std::uint64_t passes) {
 template <class Workload>
 verification verify(Workload& work) {
   if constexpr (detected<verify_call, Workload>) {
-    return work.verify() ? verification::passed : verification::failed;
+    if constexpr (std::is_same_v<verify_call<Workload>, verification>) {
+      return work.verify();
+    } else {
+      return work.verify() ? verification::passed : verification::failed;
+    }
   } else {
     return verification::unchecked;
   }
