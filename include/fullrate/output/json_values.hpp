@@ -1,0 +1,182 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <string>
+#include <type_traits>
+
+#include <nlohmann/json.hpp>
+
+#include <fullrate/diagnose/fields.hpp>
+
+// Any value of a report to JSON and back, by the field tables. What is unknown or empty is left
+// out, and keys that a later release added are passed over.
+namespace fullrate::detail {
+
+using json = nlohmann::ordered_json;
+
+/// A hop as it is saved.
+struct hop_record {
+  std::string name{};
+  rate ceiling{};
+  rate rated_ceiling{};
+  efficiency shares{};
+};
+
+template <class Visit>
+void fields(tag<hop_record>, Visit&& visit) {
+  visit("name", &hop_record::name);
+  visit("ceiling", &hop_record::ceiling);
+  visit("rated_ceiling", &hop_record::rated_ceiling);
+  visit("shares", &hop_record::shares);
+}
+
+/// Scripts rely on a measurement's name and rate standing at its top, and on a report's verdict.
+inline void add_fixed_names(json& object, const judged_measurement& result) {
+  object["name"] = result.description.name;
+  object["bytes_per_second"] = result.median.bytes_per_second();
+}
+inline void add_fixed_names(json& object, const report& subject) {
+  object["verdict"] = to_string(subject.verdict());
+  if (subject.facts.host.name) object["host"] = *subject.facts.host.name;
+  for (const char* always : {"measurements", "findings", "skipped"}) object[always] = json::array();
+}
+inline void add_fixed_names(json& object, const finding& found) {
+  object["id"] = found.id;
+  object["subject"] = found.subject;
+}
+template <class T>
+void add_fixed_names(json&, const T&) {}
+
+template <class T>
+json encode(const T& value) {
+  if constexpr (has_fields<T>) {
+    json object = json::object();
+    add_fixed_names(object, value);
+    fields(tag<T>{}, [&](const char* name, auto member) {
+      using type = std::decay_t<decltype(value.*member)>;
+      if constexpr (is_optional<type>) {
+        if (value.*member) object[name] = encode(*(value.*member));
+      } else {
+        json item = encode(value.*member);
+        const bool blank = item.is_string() ? item.template get_ref<const std::string&>().empty()
+                                            : item.is_structured() && item.empty();
+        if (!blank) object[name] = std::move(item);
+      }
+    });
+    return object;
+  } else if constexpr (is_vector<T>) {
+    json array = json::array();
+    for (const auto& item : value) array.push_back(encode(item));
+    return array;
+  } else if constexpr (std::is_same_v<T, hop>) {
+    return encode(hop_record{std::string{value.name()}, value.ceiling(), value.rated_ceiling(),
+                             value.shares()});
+  } else if constexpr (std::is_enum_v<T>) {
+    return to_string(value);
+  } else if constexpr (std::is_same_v<T, bytes> || std::is_same_v<T, seconds>) {
+    return encode(value.count());
+  } else if constexpr (std::is_same_v<T, rate>) {
+    return encode(value.bytes_per_second());
+  } else if constexpr (std::is_same_v<T, frequency>) {
+    return encode(value.hertz());
+  } else if constexpr (std::is_floating_point_v<T>) {
+    // JSON has no infinity, and a report must always open again.
+    constexpr double most = std::numeric_limits<double>::max();
+    return std::isnan(value) ? 0.0 : std::clamp(value, -most, most);
+  } else {
+    return value;
+  }
+}
+
+/// Where in the document a value is, kept on the stack until an error needs it.
+struct json_place {
+  const json_place* parent = nullptr;
+  std::string_view key{};
+  std::size_t index = 0;
+
+  std::string text() const {
+    if (parent == nullptr) return {};
+    const std::string before = parent->text();
+    if (key.empty()) return before + "[" + std::to_string(index) + "]";
+    return before + (before.empty() ? "" : ".") + printable(key);
+  }
+  void require(bool holds, const char* wanted) const {
+    if (!holds) throw error{error_kind::bad_file, text() + " is not " + wanted};
+  }
+};
+
+template <class T>
+T decode(const json& value, const json_place& place) {
+  if constexpr (has_fields<T>) {
+    place.require(value.is_object(), "an object");
+    T result{};
+    fields(tag<T>{}, [&](const char* name, auto member) {
+      const auto found = value.find(name);
+      if (found == value.end() || found->is_null()) return;
+      result.*member = decode<std::decay_t<decltype(result.*member)>>(*found, {&place, name});
+    });
+    if constexpr (std::is_same_v<T, judged_measurement>) {
+      // A report written by a script may have only the fixed names.
+      if (value.contains("name"))
+        result.description.name = decode<std::string>(value["name"], {&place, "name"});
+      if (!value.contains("median")) {
+        result.median =
+            decode<rate>(value.value("bytes_per_second", json{}), {&place, "bytes_per_second"});
+      }
+    }
+    return result;
+  } else if constexpr (is_optional<T>) {
+    return decode<typename T::value_type>(value, place);
+  } else if constexpr (is_vector<T>) {
+    place.require(value.is_array(), "a list");
+    T items;
+    items.reserve(value.size());
+    for (const json& item : value) {
+      items.push_back(decode<typename T::value_type>(item, {&place, {}, items.size()}));
+    }
+    return items;
+  } else if constexpr (std::is_same_v<T, counters>) {
+    place.require(value.is_object(), "an object");
+    counters counts;
+    for (const auto& item : value.items()) {
+      counts[item.key()] = decode<std::uint64_t>(item.value(), {&place, item.key()});
+    }
+    return counts;
+  } else if constexpr (std::is_same_v<T, hop>) {
+    const auto saved = decode<hop_record>(value, place);
+    if (saved.ceiling == rate{}) return hop{};
+    return hop{saved.name, saved.ceiling, saved.shares}.rated(saved.rated_ceiling);
+  } else if constexpr (std::is_enum_v<T>) {
+    const auto named = enum_named<T>(decode<std::string>(value, place));
+    place.require(named.has_value(), "a name that this release knows");
+    return *named;
+  } else if constexpr (std::is_same_v<T, bytes>) {
+    return bytes{decode<std::uint64_t>(value, place)};
+  } else if constexpr (std::is_same_v<T, seconds>) {
+    return seconds{decode<double>(value, place)};
+  } else if constexpr (std::is_same_v<T, rate>) {
+    place.require(value.is_number() && value.get<double>() >= 0, "a rate in bytes per second");
+    return rate::from_bytes_per_second(value.get<double>());
+  } else if constexpr (std::is_same_v<T, frequency>) {
+    return frequency::from_hertz(decode<double>(value, place));
+  } else {
+    if constexpr (std::is_same_v<T, std::string>) place.require(value.is_string(), "text");
+    if constexpr (std::is_same_v<T, bool>) place.require(value.is_boolean(), "true or false");
+    if constexpr (std::is_same_v<T, double>) place.require(value.is_number(), "a number");
+    if constexpr (std::is_same_v<T, std::uint64_t>)
+      place.require(value.is_number_unsigned(), "a count");
+    if constexpr (std::is_same_v<T, int>) {
+      place.require(value.is_number_integer() && std::abs(value.get<double>()) < 0x1p31,
+                    "a whole number");
+    }
+    return value.get<T>();
+  }
+}
+
+/// Malformed UTF-8, which a device's name may hold, is replaced.
+inline std::string dump(const json& document) {
+  return document.dump(1, ' ', false, json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace fullrate::detail
