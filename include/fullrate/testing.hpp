@@ -1,0 +1,183 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <ostream>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <fullrate/core/workload.hpp>
+#include <fullrate/model/route.hpp>
+
+// For unit tests of models and checks, in any test framework.
+namespace fullrate {
+namespace detail {
+
+constexpr double magnitude(rate value) { return value.bytes_per_second(); }
+constexpr double magnitude(bytes value) { return static_cast<double>(value.count()); }
+constexpr double magnitude(seconds value) { return value.count(); }
+constexpr double magnitude(frequency value) { return value.hertz(); }
+constexpr double magnitude(double value) { return value; }
+
+template <class T>
+std::string shown(T value) {
+  if constexpr (std::is_same_v<T, double>) {
+    return significant(value, 6);
+  } else {
+    return to_string(value);
+  }
+}
+
+/// `==` and `!=`, both ways round, for a matcher with `matches(T)`.
+template <class Matcher, class T>
+struct matcher {
+  friend constexpr bool operator==(T value, const Matcher& wanted) { return wanted.matches(value); }
+  friend constexpr bool operator==(const Matcher& wanted, T value) { return wanted.matches(value); }
+  friend constexpr bool operator!=(T value, const Matcher& wanted) {
+    return !wanted.matches(value);
+  }
+  friend constexpr bool operator!=(const Matcher& wanted, T value) {
+    return !wanted.matches(value);
+  }
+};
+
+template <class T>
+class near_matcher : public matcher<near_matcher<T>, T> {
+ public:
+  constexpr near_matcher(T target, double tolerance) : target_{target}, tolerance_{tolerance} {
+    if (!(tolerance >= 0 && tolerance < 1)) {
+      reject("a tolerance is a share from 0 to 1, not " + significant(tolerance),
+             "write 0.01 for 1%");
+    }
+  }
+
+  constexpr bool matches(T value) const {
+    const double target = magnitude(target_);
+    const double miss = magnitude(value) - target;
+    return std::max(miss, -miss) <= tolerance_ * std::max(target, -target);
+  }
+
+  friend std::ostream& operator<<(std::ostream& out, const near_matcher& wanted) {
+    return out << shown(wanted.target_) << " +/- " << significant(wanted.tolerance_ * 100) << "%";
+  }
+
+ private:
+  T target_;
+  double tolerance_;
+};
+
+class band_matcher : public matcher<band_matcher, rate> {
+ public:
+  constexpr explicit band_matcher(const expectation& expected) : expected_{expected} {}
+
+  constexpr bool matches(rate value) const { return expected_.band.contains(value); }
+
+  friend std::ostream& operator<<(std::ostream& out, const band_matcher& wanted) {
+    return wanted.expected_.bottleneck.name().empty() ? out << wanted.expected_.band
+                                                      : out << wanted.expected_;
+  }
+
+ private:
+  expectation expected_;
+};
+
+}  // namespace detail
+
+/// Equals any rate in the healthy band.
+constexpr auto within(const expectation& expected) { return detail::band_matcher{expected}; }
+/// Equals any rate in the range.
+constexpr auto within(rate_range range) { return detail::band_matcher{expectation{{}, range}}; }
+
+/// Equals any value that differs from `target` by at most `tolerance` of it: 0.01 is 1%.
+constexpr auto within(rate target, double tolerance) {
+  return detail::near_matcher{target, tolerance};
+}
+constexpr auto within(bytes target, double tolerance) {
+  return detail::near_matcher{target, tolerance};
+}
+constexpr auto within(seconds target, double tolerance) {
+  return detail::near_matcher{target, tolerance};
+}
+constexpr auto within(frequency target, double tolerance) {
+  return detail::near_matcher{target, tolerance};
+}
+constexpr auto within(double target, double tolerance) {
+  return detail::near_matcher{target, tolerance};
+}
+
+/// A stretch of a script: this rate, for this long.
+struct scripted_phase {
+  rate speed{};
+  /// The last phase lasts for ever.
+  seconds duration{};
+};
+
+/// A workload that moves nothing and takes no time, but reports the times that a script dictates.
+class scripted_workload {
+ public:
+  scripted_workload(workload_description description, std::vector<scripted_phase> phases)
+      : description_{std::move(description)}, phases_{std::move(phases)} {
+    if (phases_.empty()) detail::reject("a script needs at least one phase");
+    for (const scripted_phase& phase : phases_) {
+      if (!(phase.speed > rate{}))
+        detail::reject("a script cannot run at " + to_string(phase.speed));
+    }
+  }
+  scripted_workload(workload_description description, rate speed)
+      : scripted_workload{std::move(description), std::vector<scripted_phase>{{speed}}} {}
+  /// Moves `size` a pass.
+  scripted_workload(bytes size, std::vector<scripted_phase> phases)
+      : scripted_workload{workload_description{"scripted", size, size, size}, std::move(phases)} {}
+  scripted_workload(bytes size, rate speed)
+      : scripted_workload{size, std::vector<scripted_phase>{{speed}}} {}
+
+  /// Adds a fixed cost to each pass.
+  scripted_workload& with_latency(seconds latency) {
+    latency_ = latency;
+    return *this;
+  }
+  /// Varies each batch's time evenly within plus or minus `share`, repeatably.
+  scripted_workload& with_noise(double share, std::uint64_t seed = 1) {
+    if (!(share >= 0 && share < 1))
+      detail::reject("noise is a share from 0 to 1, not " + detail::significant(share));
+    noise_ = share;
+    state_ = seed;
+    return *this;
+  }
+  /// Makes verification fail.
+  scripted_workload& with_corruption() {
+    intact_ = false;
+    return *this;
+  }
+
+  workload_description describe() const { return description_; }
+  bool verify() const { return intact_; }
+
+  seconds run(std::uint64_t passes) {
+    std::size_t phase = 0;
+    for (seconds end{}; phase + 1 < phases_.size(); ++phase) {
+      end += phases_[phase].duration;
+      if (now_ < end) break;
+    }
+    state_ = state_ * 6364136223846793005U + 1442695040888963407U;
+    const double wobble = 1 + noise_ * (static_cast<double>(state_ >> 11) * 0x1p-52 - 1);
+    const seconds time = (latency_ + description_.counted() / phases_[phase].speed) *
+                         static_cast<double>(passes) * wobble;
+    now_ += time;
+    return time;
+  }
+
+ private:
+  workload_description description_;
+  std::vector<scripted_phase> phases_;
+  seconds latency_{};
+  seconds now_{};
+  double noise_ = 0;
+  std::uint64_t state_ = 1;
+  bool intact_ = true;
+};
+
+}  // namespace fullrate
