@@ -1,0 +1,24 @@
+#include <exception>
+#include <iostream>
+
+#include <fullrate/benchmark.hpp>
+#include <fullrate/facts/sysfs.hpp>
+
+#include "registry.hpp"
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  fullrate::facts machine = fullrate::read_sysfs();
+  for (const bench::definition define : bench::parts()) {
+    try {
+      define(machine);
+    } catch (const std::exception& failure) {
+      std::cerr << "fullrate-bench: some benchmarks are left out: " << failure.what() << '\n';
+    }
+  }
+  fullrate::add_benchmark_context(machine);
+  const auto ran = benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+  return ran == 0 ? 2 : 0;
+}

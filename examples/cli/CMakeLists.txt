@@ -1,0 +1,20 @@
+find_package(CLI11 QUIET)
+if(NOT CLI11_FOUND OR NOT TARGET fullrate::json)
+  message(STATUS "fullrate: the commands are off: they need CLI11 and nlohmann/json")
+  return()
+endif()
+
+# What `fullrate` and `fullrate-mpi` share.
+add_library(fullrate_cli STATIC command.cpp common.cpp)
+target_link_libraries(fullrate_cli PUBLIC fullrate::json PRIVATE CLI11::CLI11)
+target_include_directories(fullrate_cli PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_options(fullrate_cli PRIVATE ${FULLRATE_WARNINGS})
+set_source_files_properties(command.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+file(GLOB commands CONFIGURE_DEPENDS check*.cpp peak*.cpp inspect*.cpp explain*.cpp compare*.cpp)
+fullrate_program(fullrate SOURCES main.cpp ${commands} LINK fullrate_cli)
+if(TARGET fullrate::rdma)
+  file(GLOB commands CONFIGURE_DEPENDS rdma*.cpp)
+  target_sources(fullrate PRIVATE ${commands})
+  target_link_libraries(fullrate PRIVATE fullrate::rdma)
+endif()

@@ -1,0 +1,116 @@
+#include "command.hpp"
+
+#include <charconv>
+#include <iostream>
+#include <map>
+#include <utility>
+
+#include <CLI/CLI.hpp>
+
+#include <fullrate/core/error.hpp>
+#include <fullrate/core/version.hpp>
+#include <fullrate/output/terminal.hpp>
+
+namespace cli {
+namespace {
+
+constexpr std::size_t help_column = 30;
+
+std::multimap<int, void (*)(command&)>& registered() {
+  static std::multimap<int, void (*)(command&)> definitions;
+  return definitions;
+}
+
+/// CLI11 indents a help text's further lines, but does not break them.
+std::string folded(const std::string& help) {
+  std::string text = fullrate::detail::wrapped("", help, 100 - help_column);
+  text.pop_back();
+  return text;
+}
+
+std::string footer(const std::string& example) {
+  std::string text = "Example:";
+  for (const auto line : fullrate::detail::split(example, '\n')) text.append("\n  ").append(line);
+  return text;
+}
+
+int complain(const std::string& name, const std::string& message) {
+  std::cerr << name << ": " << fullrate::detail::printable(message) << '\n';
+  return 2;
+}
+
+}  // namespace
+
+command command::subcommand(const std::string& name, const std::string& summary,
+                            const std::string& example) {
+  app_->require_subcommand(0, 1);
+  return {*app_->add_subcommand(name, folded(summary))->footer(footer(example)), *status_};
+}
+
+void command::option(const std::string& name, std::optional<std::string>& target,
+                     const std::string& kind, const std::string& help) {
+  app_->add_option_function<std::string>(
+          name, [&target](const std::string& value) { target = value; }, folded(help))
+      ->type_name(kind);
+}
+
+void command::list(const std::string& name, std::vector<std::string>& target,
+                   const std::string& kind, const std::string& help) {
+  CLI::Option* added = app_->add_option(name, target, folded(help))->type_name(kind);
+  if (name.front() == '-') added->delimiter(',')->allow_extra_args(false);
+}
+
+void command::flag(const std::string& name, bool& target, const std::string& help) {
+  app_->add_flag(name, target, folded(help));
+}
+
+void command::action(std::function<int()> run) {
+  app_->callback([run = std::move(run), status = status_] { *status = run(); });
+}
+
+int run(const std::string& name, const std::string& summary, const std::string& example, int argc,
+        char** argv, const std::function<void(command&)>& define) {
+  constexpr int no_action = -1;
+  try {
+    CLI::App app{summary, name};
+    app.get_formatter()->column_width(help_column);
+    app.footer(footer(example));
+    app.set_version_flag("--version", name + " " + std::string{fullrate::version});
+    int status = no_action;
+    command program{app, status};
+    define(program);
+    try {
+      app.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      return app.exit(request);
+    }
+    if (status == no_action) std::cerr << app.help();
+    if (!std::cout.flush()) return complain(name, "cannot write to standard output");
+    return status == no_action ? 2 : status;
+  } catch (const CLI::ParseError& failure) {
+    return complain(name, std::string{failure.what()} + "; see --help");
+  } catch (const std::exception& failure) {
+    return complain(name, failure.what());
+  }
+}
+
+registration::registration(int rank, void (*define)(command&)) {
+  registered().emplace(rank, define);
+}
+
+void add_registered(command& program) {
+  for (const auto& entry : registered()) entry.second(program);
+}
+
+int whole_number(const std::string& flag, const std::string& text) {
+  int value = 0;
+  const char* const end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, value);
+  if (result.ec != std::errc{} || result.ptr != end) {
+    throw fullrate::error{fullrate::error_kind::invalid_argument,
+                          flag + " takes a whole number, not '" + text + "'"};
+  }
+  return value;
+}
+
+}  // namespace cli

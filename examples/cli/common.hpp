@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <fullrate/diagnose/options.hpp>
+
+#include "command.hpp"
+
+// The flags and the output that the commands share.
+namespace cli {
+
+/// Where a report goes, and what makes the exit status 1.
+struct output_flags {
+  std::optional<std::string> json;
+  std::optional<std::string> html;
+  std::optional<std::string> prometheus;
+  std::optional<std::string> fail_on;
+  bool reason = false;
+
+  void add_to(command& target);
+  /// Throws on a bad value. Call it before anything slow.
+  void validate() const;
+  /// Whether standard output is free for text meant for people.
+  bool wants_text() const;
+};
+
+/// --baseline, --require, --waive and --shared-node.
+struct judging_flags {
+  std::optional<std::string> baseline;
+  std::vector<std::string> required;
+  std::vector<std::string> waivers;
+  bool shared_node = false;
+
+  void add_to(command& target);
+  /// Loads the baseline.
+  fullrate::diagnose_options options() const;
+};
+
+/// Whether standard output is a terminal that wants colour.
+bool use_color();
+
+/// Writes to the file by rename, or to standard output for "-".
+void write_output(const std::string& path, const std::string& text);
+
+/// Prints `heading` and the report, writes the files asked for, and returns the exit status.
+int finish(const fullrate::report& result, const output_flags& flags,
+           const std::string& heading = {});
+
+}  // namespace cli
