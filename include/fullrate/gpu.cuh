@@ -1,0 +1,7 @@
+// All of fullrate::gpu, kernels included. It needs nvcc.
+#pragma once
+
+#include <fullrate/gpu.hpp>
+#include <fullrate/gpu/kernel_suite.cuh>
+#include <fullrate/gpu/kernels.cuh>
+#include <fullrate/gpu/pointer_chase.cuh>

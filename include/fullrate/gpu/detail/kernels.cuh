@@ -1,0 +1,167 @@
+// The device code. Every kernel is a template, so that a header may define it, and none uses
+// barriers, shuffles or shared memory. No pointer is __restrict__: that would let the assembler
+// move stores up among the loads.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace fullrate::gpu::detail {
+
+inline constexpr unsigned max_block_threads = 512;
+inline constexpr unsigned sum_slots = 4096;  // enough that the final atomics do not queue
+inline constexpr float triad_scale = 3;
+
+/// Left to itself the assembler keeps to 32 registers, and issues loads late to do so. Asking for
+/// fewer resident blocks frees it to hold a thread's whole batch.
+template <int BatchBytes>
+inline constexpr unsigned min_blocks = BatchBytes <= 32 ? 0 : 1;
+
+/// What one thread moves with one instruction.
+template <class Lane, int Width>
+struct alignas(Width) packet {
+  static constexpr unsigned lanes = Width / sizeof(Lane);
+  Lane lane[lanes];
+};
+
+template <int Width>
+using lane_for = std::conditional_t<Width == 1, std::uint8_t,
+                                    std::conditional_t<Width == 2, std::uint16_t, std::uint32_t>>;
+template <int Width>
+using packet_of = packet<lane_for<Width>, Width>;
+
+/// What the write kernel puts in each lane. It varies, because memory draws less power on zeros.
+template <class Lane>
+__host__ __device__ constexpr Lane written_value(std::size_t index) {
+  const std::uint32_t mixed = (static_cast<std::uint32_t>(index) + 1) * 0x9e3779b1U;
+  return static_cast<Lane>(mixed >> (32 - 8 * sizeof(Lane)));
+}
+
+/// The grid strides over tiles of Unroll packets a thread. All of a tile's loads are issued before
+/// the first is used, which an unrolled loop alone does not achieve.
+template <int Unroll, class Load, class Use>
+__device__ __forceinline__ void for_each_packet(std::size_t count, Load load, Use use) {
+  const unsigned tile = blockDim.x * Unroll;
+  const std::size_t stride = std::size_t{gridDim.x} * tile;
+  std::size_t index = std::size_t{blockIdx.x} * tile + threadIdx.x;
+#pragma unroll 1
+  for (; index + (Unroll - 1) * blockDim.x < count; index += stride) {
+    decltype(load(index)) loaded[Unroll];
+#pragma unroll
+    for (unsigned i = 0; i < Unroll; ++i) loaded[i] = load(index + i * blockDim.x);
+#pragma unroll
+    for (unsigned i = 0; i < Unroll; ++i) use(index + i * blockDim.x, loaded[i]);
+  }
+  if constexpr (Unroll > 1) {
+#pragma unroll 1
+    for (; index < count; index += blockDim.x) use(index, load(index));
+  }
+}
+
+/// Whether this thread is one of the grid's first `count`, which see to what fills no packet.
+__device__ __forceinline__ bool among_first(unsigned count) {
+  return blockIdx.x == 0 && threadIdx.x < count;
+}
+
+/// Copies `count` packets, the `head` bytes before them and the `tail` bytes after them.
+template <int Width, int Unroll>
+__global__ void __launch_bounds__(max_block_threads, min_blocks<Width * Unroll>)
+    copy_packets(packet_of<Width>* to, const packet_of<Width>* from, std::size_t count,
+                 unsigned head, unsigned tail) {
+  for_each_packet<Unroll>(
+      count, [=](std::size_t i) { return from[i]; },
+      [=](std::size_t i, packet_of<Width> value) { to[i] = value; });
+  if constexpr (Width > 1) {
+    if (blockIdx.x != 0) return;
+    auto* to_bytes = reinterpret_cast<std::uint8_t*>(to);
+    const auto* from_bytes = reinterpret_cast<const std::uint8_t*>(from);
+    if (threadIdx.x < head) (to_bytes - head)[threadIdx.x] = (from_bytes - head)[threadIdx.x];
+    const std::size_t last = count * Width + threadIdx.x;
+    if (threadIdx.x < tail) to_bytes[last] = from_bytes[last];
+  }
+}
+
+/// Adds `count` packets and the `tail` lanes after them to the sum_slots `sums`.
+template <int Width, int Unroll>
+__global__ void __launch_bounds__(max_block_threads, min_blocks<Width * Unroll>)
+    read_packets(unsigned long long* sums, const packet_of<Width>* from, std::size_t count,
+                 unsigned tail) {
+  unsigned long long sum = 0;
+  for_each_packet<Unroll>(
+      count, [=](std::size_t i) { return from[i]; },
+      [&](std::size_t, packet_of<Width> value) {
+        for (const auto lane : value.lane) sum += lane;
+      });
+  if (among_first(tail)) sum += reinterpret_cast<const lane_for<Width>*>(from + count)[threadIdx.x];
+  atomicAdd(sums + (blockIdx.x * blockDim.x + threadIdx.x) % sum_slots, sum);
+}
+
+/// Fills `count` packets and the `tail` lanes after them with written_value.
+template <int Width, int Unroll>
+__global__ void __launch_bounds__(max_block_threads, min_blocks<Width * Unroll>)
+    write_packets(packet_of<Width>* to, std::size_t count, unsigned tail) {
+  using element = lane_for<Width>;
+  constexpr unsigned lanes = packet_of<Width>::lanes;
+  const auto make = [](std::size_t i) {
+    packet_of<Width> value;
+    for (unsigned l = 0; l < lanes; ++l) value.lane[l] = written_value<element>(i * lanes + l);
+    return value;
+  };
+  for_each_packet<Unroll>(count, make,
+                          [=](std::size_t i, packet_of<Width> value) { to[i] = value; });
+  if (among_first(tail)) {
+    reinterpret_cast<element*>(to + count)[threadIdx.x] =
+        written_value<element>(count * lanes + threadIdx.x);
+  }
+}
+
+/// a = b + triad_scale * c, over `count` packets and the `tail` floats after them.
+template <int Width, int Unroll>
+__global__ void __launch_bounds__(max_block_threads, min_blocks<2 * Width * Unroll>)
+    triad_packets(packet<float, Width>* a, const packet<float, Width>* b,
+                  const packet<float, Width>* c, std::size_t count, unsigned tail) {
+  using floats = packet<float, Width>;
+  struct operands {
+    floats b;
+    floats c;
+  };
+  for_each_packet<Unroll>(
+      count,
+      [=](std::size_t i) {
+        return operands{b[i], c[i]};
+      },
+      [=](std::size_t i, operands in) {
+        for (unsigned l = 0; l < floats::lanes; ++l) in.b.lane[l] += triad_scale * in.c.lane[l];
+        a[i] = in.b;
+      });
+  if (among_first(tail)) {
+    reinterpret_cast<float*>(a + count)[threadIdx.x] =
+        reinterpret_cast<const float*>(b + count)[threadIdx.x] +
+        triad_scale * reinterpret_cast<const float*>(c + count)[threadIdx.x];
+  }
+}
+
+/// The node after `node` in a cycle through all `nodes`, a power of two, in no useful order.
+__host__ __device__ constexpr std::uint32_t next_node(std::uint32_t node, std::uint32_t nodes) {
+  return (node * 1664525U + 1013904223U) & (nodes - 1);
+}
+
+/// Links nodes that lie Spacing words apart into that cycle.
+template <int Spacing>
+__global__ void link_nodes(std::uint32_t* chain, std::uint32_t nodes) {
+  const std::uint32_t node = blockIdx.x * blockDim.x + threadIdx.x;
+  if (node < nodes) chain[std::size_t{node} * Spacing] = next_node(node, nodes);
+}
+
+/// Follows the links; each load needs the result of the one before.
+template <int Spacing>
+__global__ void chase_nodes(std::uint32_t* reached, const volatile std::uint32_t* chain,
+                            std::uint32_t node, std::size_t hops) {
+  for (std::size_t hop = 0; hop < hops; ++hop) node = chain[std::size_t{node} * Spacing];
+  *reached = node;
+}
+
+}  // namespace fullrate::gpu::detail

@@ -1,0 +1,193 @@
+// A private stream on one GPU, with everything that its work uses.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include <fullrate/core/workload.hpp>
+#include <fullrate/gpu/detail/peer_access.hpp>
+#include <fullrate/gpu/detail/placement.hpp>
+
+namespace fullrate::gpu::detail {
+
+/// Memory that a lane owns.
+struct buffer {
+  std::byte* data = nullptr;
+  std::size_t size = 0;
+  /// Empty for a GPU's memory.
+  std::optional<host_memory_kind> host{};
+
+  buffer from(std::size_t offset) const { return {data + offset, size - offset, host}; }
+  template <class T>
+  T* as() const {
+    return reinterpret_cast<T*>(data);
+  }
+};
+
+class lane {
+ public:
+  lane(const device& gpu, seconds timeout, unsigned stream_flags = cudaStreamNonBlocking)
+      : lane{gpu} {
+    if (!(timeout > seconds{})) reject("the timeout must be positive, not " + to_string(timeout));
+    timeout_ = timeout;
+    const context::scope current = enter();
+    require(cudaStreamCreateWithFlags(&stream_, stream_flags), "cannot create a stream");
+    for (cudaEvent_t* event : {&start_, &stop_}) {
+      require(cudaEventCreate(event), "cannot create an event");
+    }
+  }
+  lane(const lane&) = delete;
+  lane& operator=(const lane&) = delete;
+
+  /// Freeing waits for the GPU without limit, so what a hung one still uses is left to it.
+  ~lane() {
+    const context::scope current{context_, std::nothrow};
+    if (stream_ != nullptr && poll(hung_ ? seconds{} : timeout_, {}) == cudaErrorNotReady) {
+      for (resource& held : resources_) static_cast<void>(held.release());
+      return;
+    }
+    while (!resources_.empty()) resources_.pop_back();
+    for (cudaEvent_t event : {start_, stop_}) {
+      if (event != nullptr) succeeded(cudaEventDestroy(event));
+    }
+    if (stream_ != nullptr) succeeded(cudaStreamDestroy(stream_));
+  }
+
+  const device& gpu() const { return gpu_; }
+  cudaStream_t stream() const { return stream_; }
+  cudaEvent_t start() const { return start_; }
+  cudaEvent_t stop() const { return stop_; }
+  context::scope enter() const { return context::scope{context_}; }
+
+  /// Memory of `owner`, which this lane's GPU is given access to if it is another.
+  buffer allocate(const device& owner, bytes size) {
+    require_size(size);
+    if (owner.index() != gpu_.index()) {
+      keep(std::make_unique<peer_access>(gpu_, owner));
+      keep(std::make_unique<peer_access>(owner, gpu_));
+    }
+    const context theirs{owner.index()};
+    const context::scope current{theirs};
+    void* address = nullptr;
+    const cudaError_t status = cudaMalloc(&address, size.count());
+    if (!succeeded(status)) {
+      std::string action = "cannot allocate " + to_string(size) + " on " + owner.id();
+      std::size_t free = 0;
+      std::size_t total = 0;
+      if (succeeded(cudaMemGetInfo(&free, &total))) {
+        action += ", which has " + to_string(bytes{free}) + " free of " + to_string(bytes{total});
+      }
+      throw cuda_error(status, action);
+    }
+    resources_.push_back({address, [](void* memory) { succeeded(cudaFree(memory)); }});
+    return {static_cast<std::byte*>(address), size.count()};
+  }
+  buffer allocate(bytes size) { return allocate(gpu_, size); }
+
+  buffer allocate_on_host(bytes size, host_memory_kind kind, std::optional<int> numa_node) {
+    require_size(size);
+    if (kind == host_memory_kind::pageable) {
+      // Ordinary pages, as an application's malloc would give.
+      return {keep(std::make_unique<pages>(size, numa_node, false)).data(), size.count(), kind};
+    }
+    require_memory(size, "a pinned buffer");
+    const context::scope current = enter();
+    const preferred_node placement{numa_node};
+    const bool combined = kind == host_memory_kind::write_combined;
+    void* address = nullptr;
+    require(cudaHostAlloc(
+                &address, size.count(),
+                combined ? cudaHostAllocWriteCombined | cudaHostAllocMapped : cudaHostAllocDefault),
+            "cannot pin " + to_string(size) + " of host memory");
+    resources_.push_back({address, [](void* memory) { succeeded(cudaFreeHost(memory)); }});
+    return {static_cast<std::byte*>(address), size.count(), kind};
+  }
+
+  /// Write-combined memory is the one kind that a kernel may know by another address.
+  void* for_kernels(const buffer& memory) const {
+    void* address = memory.data;
+    if (memory.host != host_memory_kind::write_combined) return address;
+    const context::scope current = enter();
+    require(cudaHostGetDevicePointer(&address, memory.data, 0), "cannot map host memory");
+    return address;
+  }
+
+  /// Pinned memory for filling and checking. A copy to pageable memory would wait with no deadline.
+  std::byte* staging(std::size_t size) {
+    if (staging_.size < size)
+      staging_ = allocate_on_host(bytes{size}, host_memory_kind::pinned, {});
+    return staging_.data;
+  }
+
+  /// Queues a copy between any two places. The lane's GPU must be current.
+  void copy(void* to, const void* from, std::size_t size) const {
+    require(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream_), "cannot queue a copy");
+  }
+
+  /// Waits for the stream, calling `meanwhile` between looks. The lane's GPU must be current.
+  void wait(const std::function<void()>& meanwhile = {}) {
+    const cudaError_t status = poll(timeout_, meanwhile);
+    if (status == cudaErrorNotReady) {
+      give_up();
+      throw error{error_kind::timeout,
+                  gpu_.id() + " did not finish its work within " + to_string(timeout_),
+                  "look for Xid messages in the kernel's log, or raise the timeout"};
+    }
+    if (status != cudaSuccess) throw cuda_error(status, "work on " + gpu_.id() + " failed");
+  }
+
+  /// From now on the destructor does not wait.
+  void give_up() { hung_ = true; }
+
+  /// Queues one pass.
+  std::function<void(cudaStream_t)> pass;
+  /// Whether the passes left the right data; empty if there is no telling.
+  std::function<bool()> verify;
+
+ private:
+  using resource = std::unique_ptr<void, void (*)(void*)>;
+
+  // Delegating to this makes the destructor clean up after a constructor that throws.
+  explicit lane(const device& gpu) : gpu_{gpu}, context_{gpu.index()} {}
+
+  static void require_size(bytes size) {
+    if (size == bytes{}) reject("cannot allocate a buffer of 0 bytes", "give a size above zero");
+  }
+
+  template <class T>
+  T& keep(std::unique_ptr<T> owned) {
+    T& kept = *owned;
+    resources_.push_back({owned.release(), [](void* held) { delete static_cast<T*>(held); }});
+    return kept;
+  }
+
+  // CUDA's own waits have no deadline.
+  cudaError_t poll(seconds limit, const std::function<void()>& meanwhile) const {
+    for (const stopwatch watch;;) {
+      const seconds waited = watch.elapsed();  // before the look, in case we are descheduled
+      const cudaError_t status = cudaStreamQuery(stream_);
+      if (status != cudaErrorNotReady) succeeded(status);
+      if (status != cudaErrorNotReady || waited >= limit) return status;
+      if (meanwhile) meanwhile();
+      if (waited > seconds{1e-3}) std::this_thread::sleep_for(std::chrono::microseconds{20});
+    }
+  }
+
+  device gpu_;
+  context context_;
+  seconds timeout_{};
+  cudaStream_t stream_ = nullptr;
+  cudaEvent_t start_ = nullptr;
+  cudaEvent_t stop_ = nullptr;
+  std::vector<resource> resources_;
+  buffer staging_;
+  bool hung_ = false;
+};
+
+}  // namespace fullrate::gpu::detail

@@ -1,0 +1,93 @@
+// Filling and checking any buffer with copies alone, so that neither needs a kernel.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <random>
+#include <vector>
+
+#include <fullrate/gpu/detail/lane.hpp>
+
+namespace fullrate::gpu::detail {
+
+/// A prime number of aligned blocks: data that lands a power of two away does not match.
+inline constexpr std::size_t pattern_period = 1021 * 256;
+
+/// One period of what a buffer holds, or all of a smaller buffer.
+using pattern = std::vector<std::uint32_t>;
+
+inline pattern random_pattern(unsigned seed, std::size_t size) {
+  std::mt19937 random{seed};
+  pattern words((std::min(size, pattern_period) + 3) / 4);
+  for (std::uint32_t& word : words) word = static_cast<std::uint32_t>(random());
+  return words;
+}
+
+/// Differs from `words` in every bit, for a destination that has yet to receive them.
+inline pattern inverse(pattern words) {
+  for (std::uint32_t& word : words) word = ~word;
+  return words;
+}
+
+inline void fill(lane& owner, const buffer& target, const pattern& words) {
+  if (target.host) {
+    for (std::size_t at = 0; at < target.size; at += pattern_period) {
+      std::memcpy(target.data + at, words.data(), std::min(pattern_period, target.size - at));
+    }
+    return;
+  }
+  const std::size_t first = std::min(pattern_period, target.size);
+  std::byte* const staged = owner.staging(first);
+  std::memcpy(staged, words.data(), first);
+  const context::scope current = owner.enter();
+  owner.copy(target.data, staged, first);
+  for (std::size_t done = pattern_period; done < target.size; done *= 2) {
+    owner.copy(target.data + done, target.data, std::min(done, target.size - done));
+  }
+  owner.wait();
+}
+
+/// Sees `size` bytes that begin `offset`, a whole number of periods, into a buffer.
+using inspector = std::function<bool(std::size_t offset, const std::byte* data, std::size_t size)>;
+
+/// Whether `accept` passes every piece of the buffer.
+inline bool inspect(lane& owner, const buffer& source, const inspector& accept) {
+  const bool combined = source.host == host_memory_kind::write_combined;
+  if (source.host && !combined) return accept(0, source.data, source.size);
+
+  const std::size_t piece = std::min(16 * pattern_period, source.size);
+  std::byte* const seen = owner.staging(piece);
+  // The CPU reads write-combined memory a word at a time. A detour through the GPU is far faster.
+  std::byte* const relay = combined ? owner.allocate(bytes{piece}).data : nullptr;
+  const context::scope current = owner.enter();
+  for (std::size_t at = 0; at < source.size; at += piece) {
+    const std::size_t size = std::min(piece, source.size - at);
+    if (combined) owner.copy(relay, source.data + at, size);
+    owner.copy(seen, combined ? relay : source.data + at, size);
+    owner.wait();
+    if (!accept(at, seen, size)) return false;
+  }
+  return true;
+}
+
+inline bool holds(lane& owner, const buffer& source, const pattern& words) {
+  return inspect(owner, source, [&](std::size_t, const std::byte* data, std::size_t size) {
+    for (std::size_t at = 0; at < size; at += pattern_period) {
+      const std::size_t count = std::min(pattern_period, size - at);
+      if (std::memcmp(data + at, words.data(), count) != 0) return false;
+    }
+    return true;
+  });
+}
+
+/// Gives a copy its data, spoils its destination, and has the lane verify the result.
+inline void prepare_copy(lane& owner, const buffer& to, const buffer& from) {
+  pattern words = random_pattern(1 + static_cast<unsigned>(owner.gpu().index()), from.size);
+  fill(owner, from, words);
+  fill(owner, to, inverse(words));
+  owner.verify = [&owner, to, words = std::move(words)] { return holds(owner, to, words); };
+}
+
+}  // namespace fullrate::gpu::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include <fullrate/gpu/device.hpp>
+
+namespace fullrate::gpu::detail {
+
+/// Lets one GPU use another's memory while it lives, and then leaves the setting as it was found.
+class peer_access {
+ public:
+  peer_access(const device& user, const device& owner)
+      : context_{user.index()}, pair_{user.index(), owner.index()} {
+    if (!user.can_reach(owner)) {
+      throw error{error_kind::unsupported, user.id() + " has no direct access to " + owner.id(),
+                  "nvidia-smi topo -p2p r shows which pairs have"};
+    }
+    const context::scope current{context_};
+    const std::lock_guard<std::mutex> lock{shared().guard};
+    if (shared().users.count(pair_) == 0) {
+      const cudaError_t status = cudaDeviceEnablePeerAccess(owner.index(), 0);
+      if (!succeeded(status) && status == cudaErrorPeerAccessAlreadyEnabled) return;
+      require(status, "cannot let " + user.id() + " use the memory of " + owner.id());
+    }
+    ++shared().users[pair_];
+    counted_ = true;
+  }
+  peer_access(const peer_access&) = delete;
+  peer_access& operator=(const peer_access&) = delete;
+
+  ~peer_access() {
+    if (!counted_) return;
+    const std::lock_guard<std::mutex> lock{shared().guard};
+    const auto found = shared().users.find(pair_);
+    if (--found->second > 0) return;
+    shared().users.erase(found);
+    const context::scope current{context_, std::nothrow};
+    if (current.entered()) succeeded(cudaDeviceDisablePeerAccess(pair_.second));
+  }
+
+ private:
+  // The setting belongs to the process and CUDA does not count its users, so this one table has to
+  // be the process's too: otherwise one workload would unmap memory under another's kernel.
+  struct table {
+    std::mutex guard;
+    std::map<std::pair<int, int>, int> users;
+  };
+  static table& shared() {
+    static table instance;
+    return instance;
+  }
+
+  context context_;
+  std::pair<int, int> pair_;
+  bool counted_ = false;
+};
+
+}  // namespace fullrate::gpu::detail

@@ -1,0 +1,147 @@
+// CUDA's errors in words, and a way into a GPU's context that leaves no trace on the thread.
+#pragma once
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include <new>
+#include <string>
+
+#include <fullrate/core/error.hpp>
+
+namespace fullrate::gpu::detail {
+
+using namespace fullrate::detail;
+
+inline error cuda_error(cudaError_t status, const std::string& action) {
+  struct advice {
+    cudaError_t status;
+    error_kind kind;
+    const char* remedy;
+  };
+  constexpr const char* install = "if this machine has a GPU, install an NVIDIA driver for it";
+  static constexpr advice table[] = {
+      {cudaErrorInsufficientDriver, error_kind::unavailable, install},
+      {cudaErrorStubLibrary, error_kind::unavailable, install},
+      {cudaErrorNoDevice, error_kind::unavailable,
+       "if this machine has a GPU, check CUDA_VISIBLE_DEVICES and the job's allocation"},
+      {cudaErrorMemoryAllocation, error_kind::out_of_memory, "use a smaller size"},
+      {cudaErrorDevicesUnavailable, error_kind::busy,
+       "see in nvidia-smi whether another process holds it in exclusive mode"},
+      {cudaErrorSystemDriverMismatch, error_kind::device_failure,
+       "the driver was updated under its kernel module: reboot"},
+      {cudaErrorSystemNotReady, error_kind::device_failure, "start nvidia-fabricmanager"},
+      {cudaErrorNoKernelImageForDevice, error_kind::unsupported,
+       "compile for this GPU, as with nvcc -arch=native"},
+      {cudaErrorUnsupportedPtxVersion, error_kind::unsupported,
+       "compile for this GPU, as with nvcc -arch=native, or update the driver"},
+      {cudaErrorInvalidConfiguration, error_kind::invalid_argument, "check the launch's shape"},
+      {cudaErrorInvalidValue, error_kind::invalid_argument, ""},
+      {cudaErrorNotSupported, error_kind::unsupported, ""},
+      {cudaErrorPeerAccessUnsupported, error_kind::unsupported, "see nvidia-smi topo -p2p r"},
+      {cudaErrorTooManyPeers, error_kind::unsupported, "use fewer GPUs at once"},
+      {cudaErrorStreamCaptureUnsupported, error_kind::busy, "end the stream capture first"},
+      {cudaErrorIllegalAddress, error_kind::device_failure,
+       "a kernel of this process went out of bounds: run it under compute-sanitizer"},
+  };
+  const std::string cause = action + ": " + cudaGetErrorString(status);
+  for (const advice& known : table) {
+    if (known.status == status) return {known.kind, cause, known.remedy, status};
+  }
+  return {error_kind::device_failure, cause, "look for Xid messages in the kernel's log", status};
+}
+
+/// Whether a call worked. A failure is also taken off the thread, where the caller's next
+/// cudaGetLastError would find it.
+inline bool succeeded(cudaError_t status) noexcept {
+  if (status != cudaSuccess) cudaGetLastError();
+  return status == cudaSuccess;
+}
+
+/// Takes the action as a C string too, so that success allocates nothing.
+template <class Text>
+void require(cudaError_t status, const Text& action) {
+  if (!succeeded(status)) throw cuda_error(status, action);
+}
+
+/// The driver numbers its errors as the runtime does.
+template <class Text>
+void require(CUresult status, const Text& action) {
+  if (status != CUDA_SUCCESS) throw cuda_error(static_cast<cudaError_t>(status), action);
+}
+
+/// A function of the driver, found through the runtime so that programs need not link libcuda.
+template <class Pointer>
+Pointer driver_function(const char* name) {
+  void* address = nullptr;
+  cudaDriverEntryPointQueryResult outcome{};
+#if CUDART_VERSION >= 13000
+  require(cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableDefault, &outcome),
+          name);
+#else
+  require(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault, &outcome), name);
+#endif
+  if (address == nullptr) {
+    throw error{error_kind::unsupported, std::string{"the NVIDIA driver lacks "} + name,
+                "update it"};
+  }
+  return reinterpret_cast<Pointer>(address);
+}
+
+inline CUdevice driver_device(int index) {
+  CUdevice device{};
+  require(driver_function<decltype(&cuDeviceGet)>("cuDeviceGet")(&device, index),
+          "cannot find the GPU");
+  return device;
+}
+
+/// A GPU's primary context, which is the runtime's. Switching with cudaSetDevice instead would, on
+/// the way back, create a context on a GPU that the caller may never use.
+class context {
+ public:
+  explicit context(int index) {
+    const std::string action = "cannot use gpu" + std::to_string(index);
+    require(cudaInitDevice(index, 0, 0), action);  // the runtime keeps it alive after us
+    device_ = driver_device(index);
+    push_ = driver_function<decltype(push_)>("cuCtxPushCurrent");
+    pop_ = driver_function<decltype(pop_)>("cuCtxPopCurrent");
+    release_ = driver_function<decltype(release_)>("cuDevicePrimaryCtxRelease");
+    const auto retain =
+        driver_function<decltype(&cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
+    require(retain(&handle_, device_), action);
+  }
+  context(const context&) = delete;
+  context& operator=(const context&) = delete;
+  ~context() { release_(device_); }
+
+  /// Makes the GPU current while it lives.
+  class scope {
+   public:
+    explicit scope(const context& entered) : scope{entered, std::nothrow} {
+      require(status_, "cannot make the GPU current");
+    }
+    scope(const context& entered, std::nothrow_t) noexcept
+        : entered_{entered}, status_{entered.push_(entered.handle_)} {}
+    scope(const scope&) = delete;
+    scope& operator=(const scope&) = delete;
+    ~scope() {
+      CUcontext left = nullptr;
+      if (entered()) entered_.pop_(&left);
+    }
+
+    bool entered() const { return status_ == CUDA_SUCCESS; }
+
+   private:
+    const context& entered_;
+    CUresult status_;
+  };
+
+ private:
+  CUdevice device_{};
+  CUcontext handle_ = nullptr;
+  decltype(&cuCtxPushCurrent) push_ = nullptr;
+  decltype(&cuCtxPopCurrent) pop_ = nullptr;
+  decltype(&cuDevicePrimaryCtxRelease) release_ = nullptr;
+};
+
+}  // namespace fullrate::gpu::detail

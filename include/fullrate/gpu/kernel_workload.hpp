@@ -1,0 +1,119 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <utility>
+
+#include <fullrate/gpu/launch_shape.hpp>
+#include <fullrate/gpu/workload.hpp>
+
+namespace fullrate::gpu {
+namespace detail {
+
+/// What tells one of the four memory kernels from another, on the host's side.
+struct kernel_kind {
+  const char* operation;
+  int width;
+  int unroll;  // 0 to choose
+  int most_unroll;
+  int buffers;
+  int lane_size;
+  /// Bytes that a thread has in flight for each step of unroll, as a copy would count them.
+  double in_flight;
+  /// Each thread ends in an atomic, so there must be few of them.
+  bool reduces;
+  bool unoptimized;
+};
+
+}  // namespace detail
+
+/// What the copy, read, write and triad kernels have in common. Their rates count bytes read plus
+/// bytes written.
+class kernel_workload : public workload {
+ public:
+  /// The shape that was chosen.
+  const launch_shape& shape() const { return shape_; }
+
+ protected:
+  using binder = std::function<std::function<void(cudaStream_t)>(const launch_shape&)>;
+
+  kernel_workload(const device& gpu, bytes size, const detail::kernel_kind& kind,
+                  const kernel_options& options)
+      : workload{detail::parts{}}, kind_{kind}, options_{options} {
+    const unsigned threads = options.threads.value_or(shape_.threads);
+    if (threads == 0 || threads % 32 != 0 || threads > 512) {
+      detail::reject("a block cannot have " + std::to_string(threads) + " threads",
+                     "use a multiple of 32, up to 512");
+    }
+    const bytes whole = size / kind.lane_size * kind.lane_size;
+    if (whole == bytes{}) {
+      detail::reject(std::string{"cannot "} + kind.operation + " " + to_string(size),
+                     "give a size of at least " + to_string(bytes{kind.lane_size}));
+    }
+    std::string name = gpu.id() + "/" + kind.operation + "_kernel/" + std::to_string(kind.width);
+    if (kind.unroll != 0) name += "x" + std::to_string(kind.unroll);
+    const bytes traffic = kind.buffers * whole;
+    workload_description& description = parts_.description;
+    description = {std::move(name), whole, traffic, traffic, byte_counting::traffic};
+    description.peak = gpu.peak();
+    description.path.kind = path_kind::gpu_memory;
+    description.path.device = gpu.id();
+    description.path.operation = kind.operation;
+    description.path.moved_by = mover::kernel;
+    description.path.transfer_size = whole;
+    description.path.access_width = bytes{kind.width};
+    description.path.unoptimized = kind.unoptimized;
+    parts_.add_lane(gpu, options.timeout);
+  }
+
+  detail::lane& owner() { return *parts_.lanes.front(); }
+  bytes buffer_size() const { return parts_.description.payload; }
+
+  /// Chooses the shape, and makes the pass with it.
+  void choose_shape(const binder& bind) {
+    const int unroll = kind_.unroll != 0
+                           ? kind_.unroll
+                           : detail::unroll_for(owner().gpu(), kind_.in_flight, kind_.most_unroll);
+    // A block for each tile lets the hardware hand out work in address order, and evenly.
+    shape_ = shaped(shape_.threads, unroll, kind_.reduces ? 4 : 0);
+    if (options_.search) search(bind);
+    owner().pass = bind(shape_);
+  }
+
+ private:
+  /// `waves` is how many times over the blocks fill the GPU. The caller's choices take precedence.
+  launch_shape shaped(unsigned threads, int unroll, unsigned waves) {
+    threads = options_.threads.value_or(threads);
+    return {
+        threads, unroll,
+        options_.blocks_per_sm.value_or(waves * detail::resident_blocks(owner().gpu(), threads))};
+  }
+
+  void search(const binder& bind) {
+    const auto time_of = [&](const launch_shape& candidate) {
+      owner().pass = bind(candidate);
+      run(1);
+      return run(4);
+    };
+    time_of(shape_);  // wakes the clocks, or the first candidate would always lose
+    seconds best = time_of(shape_);
+    const int last = kind_.unroll != 0 ? kind_.unroll : kind_.most_unroll;
+    for (int unroll = kind_.unroll != 0 ? kind_.unroll : 1; unroll <= last; unroll *= 2) {
+      for (const unsigned threads : {128U, 256U, 512U}) {
+        for (const unsigned waves : {kind_.reduces ? 16U : 0U, 4U, 1U}) {
+          const launch_shape candidate = shaped(threads, unroll, waves);
+          const seconds time = time_of(candidate);
+          if (time >= 0.998 * best) continue;  // any closer is noise
+          best = time;
+          shape_ = candidate;
+        }
+      }
+    }
+  }
+
+  detail::kernel_kind kind_;
+  kernel_options options_;
+  launch_shape shape_;
+};
+
+}  // namespace fullrate::gpu

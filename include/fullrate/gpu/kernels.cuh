@@ -1,0 +1,201 @@
+// The memory kernels. `Width` is the bytes of one access: 1, 2, 4, 8, 16 or 32, which is one
+// instruction from sm_100 and two before. `Unroll` is the accesses in a batch; 0 leaves it to the
+// device. `size` is that of each buffer, and all but a copy round it down to whole elements.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <numeric>
+#include <vector>
+
+#include <fullrate/gpu/detail/launch.cuh>
+#include <fullrate/gpu/kernel_workload.hpp>
+#include <fullrate/gpu/transfers.hpp>
+
+namespace fullrate::gpu {
+namespace detail {
+
+// nvcc -G leaves device code unoptimised, which must not be blamed on the GPU.
+#ifdef __CUDACC_DEBUG__
+constexpr bool debug_kernels = true;
+#else
+constexpr bool debug_kernels = false;
+#endif
+
+template <int Width, int Unroll>
+constexpr kernel_kind kind_of(const char* operation, int buffers, int lane_size, double in_flight,
+                              bool reduces = false) {
+  static_assert(Width >= 1 && Width <= 32 && (Width & (Width - 1)) == 0,
+                "the width of an access is 1, 2, 4, 8, 16 or 32 bytes");
+  static_assert(Unroll >= 0 && Unroll <= 16 && Width * Unroll <= 128,
+                "a batch is at most 16 accesses and 128 bytes, or it would not fit in registers");
+  return {operation, Width,     Unroll,  most_unroll<Width>, buffers,
+          lane_size, in_flight, reduces, debug_kernels};
+}
+
+/// The sum of the lanes in `size` bytes of a repeating pattern.
+template <class Lane>
+unsigned long long lane_sum(const pattern& words, std::size_t size) {
+  std::vector<Lane> lanes(words.size() * sizeof(words[0]) / sizeof(Lane));
+  std::memcpy(lanes.data(), words.data(), lanes.size() * sizeof(Lane));
+  const auto rest = static_cast<std::ptrdiff_t>(size % pattern_period / sizeof(Lane));
+  return std::accumulate(lanes.begin(), lanes.end(), 0ULL) * (size / pattern_period) +
+         std::accumulate(lanes.begin(), lanes.begin() + rest, 0ULL);
+}
+
+/// Whole numbers below 2^20 as floats, so that triad is exact with or without a fused multiply-add.
+template <class Value>
+pattern float_pattern(const pattern& random, Value value_of) {
+  pattern words(random.size());
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const float value = value_of(random[i]);
+    std::memcpy(&words[i], &value, sizeof value);
+  }
+  return words;
+}
+
+}  // namespace detail
+
+/// Copies a buffer of any size and alignment. Buffers that are not aligned with each other get the
+/// widest access that suits both.
+template <int Width, int Unroll = 0>
+class copy_kernel : public kernel_workload {
+ public:
+  copy_kernel(const device& gpu, bytes size, const kernel_options& options = {})
+      : kernel_workload{gpu, size, detail::kind_of<Width, Unroll>("copy", 2, 1, Width), options} {
+    const auto allocate = [&](bytes offset) {
+      return owner().allocate(size + offset).from(offset.count());
+    };
+    const detail::buffer from = allocate(options.source_offset);
+    const detail::buffer to = allocate(options.destination_offset);
+    parts_.description.path.access_width = bytes{detail::common_width(Width, to.data, from.data)};
+    detail::prepare_copy(owner(), to, from);
+    choose_shape([&](const launch_shape& shape) {
+      return detail::bind_copy<Width, Unroll>(gpu, shape, to.data, from.data, from.size);
+    });
+  }
+};
+
+/// Sums a buffer of integers.
+template <int Width, int Unroll = 0>
+class read_kernel : public kernel_workload {
+  using element = detail::lane_for<Width>;
+
+ public:
+  // All of its traffic is loads, where a copy's is half, so it needs twice as many in flight.
+  read_kernel(const device& gpu, bytes size, const kernel_options& options = {})
+      : kernel_workload{
+            gpu, size,
+            detail::kind_of<Width, Unroll>("read", 1, sizeof(element), Width / 2.0, true),
+            options} {
+    using namespace detail;
+    const buffer from = owner().allocate(buffer_size());
+    const buffer sums = owner().allocate(bytes{sum_slots * sizeof(unsigned long long)});
+    const pattern words = random_pattern(1, from.size);
+    fill(owner(), from, words);
+    const pattern zeros(sums.size / sizeof(words[0]));
+    fill(owner(), sums, zeros);
+    const std::size_t count = from.size / Width;
+    choose_shape([&](const launch_shape& shape) {
+      return bind_kernel(pick_kernel<read_family, Width, Unroll>(shape.unroll), gpu, shape, count,
+                         sums.as<unsigned long long>(), from.as<const packet_of<Width>>(), count,
+                         static_cast<unsigned>(from.size % Width / sizeof(element)));
+    });
+    // The sums pile up from pass to pass, so one more pass is made from zero.
+    owner().verify = [&work = owner(), sums, zeros,
+                      expected = lane_sum<element>(words, from.size)] {
+      fill(work, sums, zeros);
+      const context::scope current = work.enter();
+      work.pass(work.stream());
+      return inspect(work, sums, [&](std::size_t, const std::byte* data, std::size_t) {
+        const auto* slots = reinterpret_cast<const unsigned long long*>(data);
+        return std::accumulate(slots, slots + sum_slots, 0ULL) == expected;
+      });
+    };
+  }
+};
+
+/// Fills a buffer with varied integers.
+template <int Width, int Unroll = 0>
+class write_kernel : public kernel_workload {
+  using element = detail::lane_for<Width>;
+
+ public:
+  write_kernel(const device& gpu, bytes size, const kernel_options& options = {})
+      : kernel_workload{gpu, size,
+                        detail::kind_of<Width, Unroll>("write", 1, sizeof(element), Width / 2.0),
+                        options} {
+    using namespace detail;
+    const buffer to = owner().allocate(buffer_size());
+    fill(owner(), to, random_pattern(1, to.size));
+    const std::size_t count = to.size / Width;
+    choose_shape([&](const launch_shape& shape) {
+      return bind_kernel(pick_kernel<write_family, Width, Unroll>(shape.unroll), gpu, shape, count,
+                         to.as<packet_of<Width>>(), count,
+                         static_cast<unsigned>(to.size % Width / sizeof(element)));
+    });
+    owner().verify = [&work = owner(), to] { return inspect(work, to, is_written); };
+  }
+
+ private:
+  static bool is_written(std::size_t offset, const std::byte* data, std::size_t size) {
+    element wrong = 0;
+    for (std::size_t at = 0; at < size; at += sizeof(element)) {
+      element value = 0;
+      std::memcpy(&value, data + at, sizeof value);
+      wrong |= static_cast<element>(value ^
+                                    detail::written_value<element>((offset + at) / sizeof value));
+    }
+    return wrong == 0;
+  }
+};
+
+/// a = b + 3c over three buffers of floats, so `Width` is at least 4.
+template <int Width, int Unroll = 0>
+class triad_kernel : public kernel_workload {
+  static_assert(Width >= 4, "triad works on floats, so an access is at least 4 bytes");
+
+ public:
+  triad_kernel(const device& gpu, bytes size, const kernel_options& options = {})
+      : kernel_workload{gpu, size,
+                        detail::kind_of<Width, Unroll>("triad", 3, sizeof(float), 2 * Width),
+                        options} {
+    using namespace detail;
+    using floats = packet<float, Width>;
+    const buffer a = owner().allocate(buffer_size());
+    const buffer b = owner().allocate(buffer_size());
+    const buffer c = owner().allocate(buffer_size());
+    const pattern random = random_pattern(1, a.size);
+    const auto b_of = [](std::uint32_t word) { return static_cast<float>(word & 0xfffff); };
+    const auto c_of = [](std::uint32_t word) { return static_cast<float>(word >> 12); };
+    pattern sums = float_pattern(
+        random, [&](std::uint32_t word) { return b_of(word) + triad_scale * c_of(word); });
+    fill(owner(), a, inverse(sums));
+    fill(owner(), b, float_pattern(random, b_of));
+    fill(owner(), c, float_pattern(random, c_of));
+    parts_.description.flops = 2 * (buffer_size() / bytes{sizeof(float)});
+    const std::size_t count = a.size / Width;
+    choose_shape([&](const launch_shape& shape) {
+      return bind_kernel(pick_kernel<triad_family, Width, Unroll>(shape.unroll), gpu, shape, count,
+                         a.as<floats>(), b.as<const floats>(), c.as<const floats>(), count,
+                         static_cast<unsigned>(a.size % Width / sizeof(float)));
+    });
+    owner().verify = [&work = owner(), a, sums = std::move(sums)] { return holds(work, a, sums); };
+  }
+};
+
+/// Makes a transfer with the copy kernel in place of the copy engine. It takes one block an SM,
+/// which fills any link and leaves room for a transfer the other way.
+template <int Width = 16, int Unroll = detail::most_unroll<Width>>
+copier by_kernel() {
+  static_assert(detail::kind_of<Width, Unroll>("copy", 2, 1, Width).unroll > 0,
+                "give an unroll of at least 1");
+  const auto bind = [](const device& gpu, void* to, const void* from, bytes size) {
+    const launch_shape shape{detail::max_block_threads, Unroll, 1};
+    return detail::bind_copy<Width, Unroll>(gpu, shape, to, from, size.count());
+  };
+  return {bind, bytes{Width}};
+}
+
+}  // namespace fullrate::gpu

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <fullrate/gpu/detail/launch.cuh>
+#include <fullrate/gpu/detail/pattern.hpp>
+#include <fullrate/gpu/workload.hpp>
+
+namespace fullrate::gpu {
+
+/// Where the chain lies. By default in the GPU's own memory.
+struct chase_options {
+  /// In this GPU's memory.
+  std::optional<device> peer{};
+  /// In pinned host memory, on `numa_node` if that is given.
+  bool on_host = false;
+  std::optional<int> numa_node{};
+  /// The longest wait for a batch.
+  seconds timeout{30};
+};
+
+/// The latency of a load. One thread follows a scattered chain through `size` bytes, rounded down
+/// to a power of two, and a pass is one link. A chain that fits the L2 measures the L2.
+class pointer_chase {
+ public:
+  pointer_chase(const device& gpu, bytes size, const chase_options& options = {})
+      : work_{build(gpu, size, options, *walk_)} {}
+
+  workload_description describe() const { return work_.describe(); }
+  verification verify() { return work_.verify(); }
+  void annotate(measurement& result) const { work_.annotate(result); }
+
+  seconds run(std::uint64_t passes) {
+    walk_->start = walk_->end;  // goes on from the last batch, whose nodes are now cached
+    walk_->hops = passes;
+    for (std::uint64_t hop = 0; hop < passes % walk_->nodes; ++hop) {
+      walk_->end = detail::next_node(walk_->end, walk_->nodes);
+    }
+    return work_.run(1);
+  }
+
+ private:
+  static constexpr int spacing = 32;  // words: one node to a cache line
+  static constexpr std::size_t node_size = spacing * sizeof(std::uint32_t);
+
+  struct walk {
+    std::uint32_t nodes = 2;
+    std::uint32_t start = 0;
+    std::uint32_t end = 0;
+    std::size_t hops = 0;
+  };
+
+  static workload_description description_of(const device& gpu, const chase_options& options,
+                                             bytes span) {
+    constexpr bytes link{sizeof(std::uint32_t)};
+    workload_description description{gpu.id() + "/pointer_chase", link, link, span};
+    conditions& path = description.path;
+    path.kind = path_kind::gpu_memory;
+    path.device = gpu.id();
+    path.operation = "read";
+    path.moved_by = mover::kernel;
+    path.latency = true;
+    if (options.on_host) {
+      description.name += "/host";
+      path.kind = path_kind::host_to_gpu;
+      path.numa_node = options.numa_node;
+    } else if (options.peer) {
+      description.name += "/" + options.peer->id();
+      path.kind = path_kind::gpu_to_gpu;
+      path.peer = options.peer->id();
+    }
+    return description;
+  }
+
+  static detail::parts build(const device& gpu, bytes size, const chase_options& options,
+                             walk& state) {
+    using namespace detail;
+    if (options.on_host && options.peer) reject("a chain cannot be on both the host and a peer");
+    if (size.count() < 2 * node_size) {
+      reject("cannot lay a chain in " + to_string(size), "give at least 256 B");
+    }
+    while (state.nodes < 1U << 31 && 2 * node_size * state.nodes <= size.count()) state.nodes *= 2;
+    const bytes span{node_size * state.nodes};
+
+    parts result;
+    result.description = description_of(gpu, options, span);
+    lane& owner = result.add_lane(gpu, options.timeout);
+    const buffer chain =
+        options.on_host ? owner.allocate_on_host(span, host_memory_kind::pinned, options.numa_node)
+                        : owner.allocate(options.peer.value_or(gpu), span);
+    auto* const nodes = chain.as<std::uint32_t>();
+    const buffer answer = owner.allocate(bytes{sizeof(std::uint32_t)});
+    auto* const reached = answer.as<std::uint32_t>();
+    const context::scope current = owner.enter();
+    launch(link_nodes<spacing>, (state.nodes + 255) / 256, 256, owner.stream(), nodes, state.nodes);
+    owner.wait();
+    load(chase_nodes<spacing>, gpu);
+
+    owner.pass = [&state, reached, nodes](cudaStream_t stream) {
+      launch(chase_nodes<spacing>, 1, 1, stream, reached, nodes, state.start, state.hops);
+    };
+    owner.verify = [&state, &owner, answer] { return holds(owner, answer, {state.end}); };
+    return result;
+  }
+
+  std::unique_ptr<walk> walk_ = std::make_unique<walk>();
+  workload work_;
+};
+
+}  // namespace fullrate::gpu

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include <fullrate/gpu/detail/steps.hpp>
+
+namespace fullrate::gpu {
+
+/// Checks GPU memory, the host link and the links between GPUs with the copy engines. Any C++
+/// compiler can build it.
+class suite {
+ public:
+  suite() = default;
+  explicit suite(suite_options options) : options_{std::move(options)} {}
+
+  std::string name() const { return "gpu"; }
+
+  plan prepare(facts& machine) const {
+    detail::planner steps{name(), options_, machine};
+    // Path by path, so that a short budget still sees something of every GPU.
+    for (const device& gpu : steps.gpus()) {
+      steps.add_memory_step(gpu, "device_to_device", 2,
+                            [gpu, options = steps.transfers({})](bytes size) {
+                              return device_to_device{gpu, size, options};
+                            });
+    }
+    for (const device& gpu : steps.gpus()) {
+      steps.add_host_step<host_to_device>(gpu, "host_to_device", 1, {});
+      steps.add_host_step<device_to_host>(gpu, "device_to_host", 1, {});
+    }
+    steps.add_peer_steps({});
+    for (const device& gpu : steps.gpus()) {
+      // With one engine the two directions take turns, which says nothing of the link.
+      if (detail::attribute(gpu.index(), cudaDevAttrAsyncEngineCount) < 2) continue;
+      steps.add_host_step<both_ways>(gpu, "both_ways", 2, {});
+    }
+    steps.add_shared_step<host_to_device>("host_to_device");
+    return steps.finish();
+  }
+
+ private:
+  suite_options options_;
+};
+
+/// What CUDA and NVML say of a GPU, without creating a context. Its link and clocks mean something
+/// only while it works: see `workload::facts_under_load`.
+inline gpu_facts read_facts(const device& gpu) { return detail::probe(gpu); }
+
+}  // namespace fullrate::gpu

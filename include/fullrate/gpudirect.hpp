@@ -1,0 +1,191 @@
+// RDMA straight to and from a GPU's memory. It needs fullrate::gpu and fullrate::rdma, and no nvcc.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <fullrate/gpu/detail/lane.hpp>
+#include <fullrate/gpu/detail/probe.hpp>
+#include <fullrate/rdma.hpp>
+
+namespace fullrate::gpudirect {
+
+/// How an adapter is given a GPU's pages.
+enum class method {
+  dmabuf,       ///< NVIDIA's open kernel driver, Linux 5.12, and an adapter that takes one.
+  peer_memory,  ///< The nvidia_peermem module.
+};
+
+/// How GPU memory is offered to an adapter.
+struct memory_options {
+  /// By default dmabuf, else the peer-memory module.
+  std::optional<gpudirect::method> method{};
+  /// The device or port that will use it. By default a dmabuf must suit every active port.
+  std::string port{};
+  /// The longest wait for the GPU.
+  seconds timeout{30};
+};
+
+namespace detail {
+
+using namespace fullrate::detail;
+
+/// Device memory in pages of its own, with what it takes to share it.
+class shared_memory {
+ public:
+  shared_memory(const gpu::device& gpu, bytes needed, seconds timeout)
+      : lane_{gpu, timeout},
+        memory_{lane_.allocate((needed + page - bytes{1}) / page.count() * page.count())} {}
+
+  std::byte* data() const { return memory_.data; }
+  bytes size() const { return bytes{memory_.size}; }
+
+  /// The descriptor stays this object's.
+  int export_dmabuf() {
+    using namespace gpu::detail;
+    const auto export_range =
+        driver_function<decltype(&cuMemGetHandleForAddressRange)>("cuMemGetHandleForAddressRange");
+    const context::scope current = lane_.enter();
+    int number = -1;
+    require(export_range(&number, reinterpret_cast<CUdeviceptr>(data()), memory_.size,
+                         CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD, 0),
+            "cannot export the memory of " + lane_.gpu().id() + " as a dmabuf");
+    dmabuf_ = descriptor{number};
+    return number;
+  }
+
+  void store(std::size_t offset, const void* from, std::size_t count) {
+    in_pieces(count, [&](std::byte* staged, std::size_t at, std::size_t size) {
+      std::memcpy(staged, static_cast<const std::byte*>(from) + at, size);
+      lane_.copy(data() + offset + at, staged, size);
+      lane_.wait();
+    });
+  }
+
+  void load(std::size_t offset, void* to, std::size_t count) {
+    in_pieces(count, [&](std::byte* staged, std::size_t at, std::size_t size) {
+      lane_.copy(staged, data() + offset + at, size);
+      lane_.wait();
+      std::memcpy(static_cast<std::byte*>(to) + at, staged, size);
+    });
+  }
+
+ private:
+  static constexpr bytes page{2 << 20};  // CUDA packs smaller allocations into one
+
+  template <class Copy>
+  void in_pieces(std::size_t count, Copy copy) {
+    constexpr std::size_t piece = 1 << 20;
+    std::byte* const staged = lane_.staging(piece);
+    const gpu::detail::context::scope current = lane_.enter();
+    for (std::size_t at = 0; at < count; at += piece) copy(staged, at, std::min(piece, count - at));
+  }
+
+  gpu::detail::lane lane_;
+  gpu::detail::buffer memory_;
+  descriptor dmabuf_;
+};
+
+/// Why a dmabuf will not do, or nothing. Only a trial tells: the GPU's driver, the kernel and the
+/// adapter's driver must all agree.
+inline std::optional<std::string> dmabuf_obstacle(const gpu::device& gpu,
+                                                  const memory_options& options) {
+  if (!gpu::detail::exports_dmabuf(gpu)) return "the driver of " + gpu.id() + " exports no dmabuf";
+  shared_memory trial{gpu, bytes{1}, options.timeout};
+  int number = -1;
+  try {
+    number = trial.export_dmabuf();
+  } catch (const error& failure) {
+    return failure.cause();
+  }
+  for (const auto& port : rdma::detail::open_ports(options.port).open) {
+    if (!port.active()) continue;
+    const rdma::detail::protection_domain domain{ibv_alloc_pd(port.context())};
+    if (!domain) continue;  // the loop will report that in its own words
+    const rdma::detail::memory_region region{ibv_reg_dmabuf_mr(
+        domain.get(), 0, trial.size().count(), reinterpret_cast<std::uintptr_t>(trial.data()),
+        number, IBV_ACCESS_LOCAL_WRITE)};
+    if (!region) return port.id() + " takes no dmabuf";
+  }
+  return std::nullopt;
+}
+
+inline method choose_method(const gpu::device& gpu, const memory_options& options,
+                            const std::string& sysfs = "/sys") {
+  if (options.method) return *options.method;
+  const auto obstacle = dmabuf_obstacle(gpu, options);
+  if (!obstacle) return method::dmabuf;
+  if (gpu::detail::peer_memory_loaded(sysfs)) return method::peer_memory;
+  throw error{error_kind::unsupported,
+              "no adapter can reach the memory of " + gpu.id() + ": " + *obstacle +
+                  ", and the peer-memory module is not loaded",
+              "use NVIDIA's open kernel driver on Linux 5.12 or later, or run `modprobe "
+              "nvidia_peermem`; GeForce cards allow neither"};
+}
+
+}  // namespace detail
+
+/// Memory of `gpu` for RDMA loops, to be given as `allocate` in `rdma::loop_options` or
+/// `rdma::serve_options`. Throws, saying what is missing, if adapters cannot reach it.
+inline rdma::allocator memory_of(const gpu::device& gpu, const memory_options& options = {}) {
+  return [gpu, timeout = options.timeout, way = detail::choose_method(gpu, options)](bytes needed) {
+    const auto held = std::make_shared<detail::shared_memory>(gpu, needed, timeout);
+    rdma::memory result;
+    result.address = held->data();
+    result.size = held->size();
+    if (way == method::dmabuf) result.dmabuf = held->export_dmabuf();
+    result.store = [held](std::size_t offset, const void* from, std::size_t count) {
+      held->store(offset, from, count);
+    };
+    result.load = [held](std::size_t offset, void* to, std::size_t count) {
+      held->load(offset, to, count);
+    };
+    result.owner = held;
+    result.gpu = gpu.id();
+    return result;
+  };
+}
+
+/// What `suite` measures.
+struct suite_options {
+  /// CUDA's number. By default the calling thread's current GPU.
+  std::optional<int> device{};
+  /// The ports, the peer and the loops. By default a write and a read.
+  rdma::suite_options rdma{};
+  memory_options memory{};
+};
+
+/// `rdma::suite` with this end's buffers in a GPU's memory. Its steps' names end in "/gpu0".
+class suite {
+ public:
+  suite() = default;
+  explicit suite(suite_options options) : options_{std::move(options)} {}
+
+  std::string name() const { return "gpudirect"; }
+
+  plan prepare(facts& machine) const {
+    const gpu::device card =
+        options_.device ? gpu::device{*options_.device} : gpu::device::current();
+    detail::record(machine, gpu::detail::probe(card));
+    rdma::suite_options over_gpu = options_.rdma;
+    if (over_gpu.loops.empty())
+      over_gpu.loops = {{rdma::operation::write}, {rdma::operation::read}};
+    memory_options memory = options_.memory;
+    if (memory.port.empty() && over_gpu.ports.size() == 1) memory.port = over_gpu.ports.front();
+    const rdma::allocator allocate = memory_of(card, memory);
+    for (rdma::loop_request& loop : over_gpu.loops) loop.options.allocate = allocate;
+
+    plan made = rdma::suite{std::move(over_gpu)}.prepare(machine);
+    for (step& each : made.steps) each.name += "/" + card.id();
+    return made;
+  }
+
+ private:
+  suite_options options_;
+};
+
+}  // namespace fullrate::gpudirect

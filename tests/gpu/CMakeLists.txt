@@ -1,0 +1,72 @@
+if(NOT TARGET fullrate::gpu)
+  return()
+endif()
+
+# The simulator bears NVML's file name, so that the library's dlopen finds it already loaded.
+add_library(gpu_simulator SHARED
+  simulator/devices.cpp simulator/memory.cpp simulator/nvml.cpp simulator/streams.cpp)
+set_target_properties(gpu_simulator PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1 UNITY_BUILD ON)
+target_compile_options(gpu_simulator PRIVATE ${FULLRATE_WARNINGS} -O1)
+target_include_directories(gpu_simulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(gpu_simulator PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(gpu_simulator INTERFACE -Wno-unknown-pragmas
+  "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/simulator/prelude.hpp")
+
+file(GLOB simulated CONFIGURE_DEPENDS anywhere/*.cpp simulated/*.cpp)
+fullrate_test(gpu-simulated SOURCES ${simulated} LINK gpu_simulator SANITIZE)
+
+# on_cpu(NAME SOURCE EXPECTED [ARGUMENTS argument...] [SOURCES file...] [LINK target...])
+# Runs a CUDA program on the simulator, with a call in place of each launch's chevrons, and looks
+# for the regular expression EXPECTED in what it prints.
+function(on_cpu name source expected)
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "" "ARGUMENTS;SOURCES;LINK")
+  set(source "${PROJECT_SOURCE_DIR}/${source}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+  file(READ "${source}" text)
+  string(REGEX REPLACE "([A-Za-z0-9_]+(<[A-Za-z0-9_]+>)?)<<<([^>]*)>>>"
+    "simulator::chevrons(\\1, \\3)" text "${text}")
+  set(rewritten "${CMAKE_CURRENT_BINARY_DIR}/on-cpu/${name}.cpp")
+  file(CONFIGURE OUTPUT "${rewritten}" CONTENT "@text@" @ONLY)
+
+  fullrate_program(simulated-${name} SOURCES "${rewritten}" ${arg_SOURCES}
+    LINK gpu_simulator ${arg_LINK})
+  get_filename_component(folder "${source}" DIRECTORY)
+  target_include_directories(simulated-${name} PRIVATE "${folder}")
+  target_compile_options(simulated-${name} PRIVATE -O0)
+  set_target_properties(simulated-${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+  add_test(NAME ${name} COMMAND simulated-${name} ${arg_ARGUMENTS})
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}"
+    FAIL_REGULAR_EXPRESSION "CORRUPTED;ERROR OCCURRED")
+endfunction()
+
+on_cpu(gpu-example-peer-matrix examples/gpu/peer_matrix.cpp "gpu1 +24[0-9.]+ GB/s +-")
+on_cpu(gpu-example-width-sweep examples/gpu/width_sweep.cu "256 KiB( +[0-9]+%)+  partly"
+  ARGUMENTS 256KiB)
+on_cpu(gpu-example-offload examples/gpu/offload.cu
+  "32 operations, no transfers: [^\n]*FLOP/s, [0-9]+% of a copy" ARGUMENTS 64KiB)
+#LATER
+
+find_program(FULLRATE_PYTHON python3)
+if(FULLRATE_PYTHON)
+  add_test(NAME gpu-nvml-declarations COMMAND ${FULLRATE_PYTHON}
+    ${CMAKE_CURRENT_SOURCE_DIR}/toolkit/nvml_declarations.py ${CMAKE_CXX_COMPILER})
+  set_tests_properties(gpu-nvml-declarations PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
+if(NOT FULLRATE_HAS_NVCC)
+  return()
+endif()
+
+fullrate_program(test-gpu-device SOURCES device/main.cpp device/tests.cu
+  LINK fullrate::gpu doctest::doctest)
+target_include_directories(test-gpu-device PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_compile_definitions(test-gpu-device PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_compile_options(test-gpu-device PRIVATE
+  $<$<COMPILE_LANGUAGE:CXX>:-O0> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>)
+set_target_properties(test-gpu-device PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+add_test(NAME gpu-device COMMAND test-gpu-device)
+add_test(NAME gpu-machine-code
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/toolkit/machine-code ${CUDAToolkit_NVCC_EXECUTABLE})
+set_tests_properties(gpu-device gpu-machine-code PROPERTIES SKIP_RETURN_CODE 77)

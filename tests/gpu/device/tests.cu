@@ -1,0 +1,26 @@
+// The tests that run anywhere, built by nvcc, and those that only a real GPU can run.
+#include <gpu/anywhere/kernels.cpp>
+#include <gpu/anywhere/transfers.cpp>
+
+std::vector<gpu::device> test_devices() { return gpu::devices(); }
+
+TEST_CASE("kernels are right over the whole of more than 4 GiB" * doctest::test_suite("large")) {
+  const gpu::device card = test_devices().front();
+  constexpr fr::bytes size = 4_GiB + 64_MiB + 12_B;
+  if (*gpu::read_facts(card).memory_size < 4 * size) {
+    MESSAGE("skipped: the GPU has too little memory");
+    return;
+  }
+  CHECK(exercise(gpu::copy_kernel<1>{card, size + 1_B}) == passed);
+  CHECK(exercise(gpu::copy_kernel<16>{card, size + 1_B}) == passed);
+  CHECK(exercise(gpu::read_kernel<16>{card, size}) == passed);
+  CHECK(exercise(gpu::write_kernel<16>{card, size}) == passed);
+  CHECK(exercise(gpu::triad_kernel<16>{card, size}) == passed);
+}
+
+TEST_CASE("no copy from memory beats the memory's peak" * doctest::test_suite("large")) {
+  const gpu::device card = test_devices().front();
+  const auto result = fr::measure(gpu::copy_kernel<16>{card, gpu::memory_working_set(card) / 2});
+  CHECK(result.verification == passed);
+  CHECK(result.median <= 1.03 * card.peak().value_or(result.median));
+}

@@ -1,0 +1,254 @@
+// Devices, contexts, errors, and the few driver functions that the library asks for by name.
+#include <cuda.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+#include "state.hpp"
+
+namespace simulator {
+
+bool exists(int device) {
+  return device >= 0 && static_cast<std::size_t>(device) < world.config.gpus.size();
+}
+
+cudaError_t use_context(int device) {
+  if (!exists(device)) return cudaErrorInvalidDevice;
+  if (world.card(device).lost) return cudaErrorDevicesUnavailable;
+  if (world.faulted.count(device) != 0) return cudaErrorIllegalAddress;
+  auto& contexts = world.log.contexts;
+  if (std::count(contexts.begin(), contexts.end(), device) == 0) contexts.push_back(device);
+  return cudaSuccess;
+}
+
+void install(machine replacement) {
+  const std::lock_guard<std::recursive_mutex> lock(guard);
+  world = {};
+  world.config = std::move(replacement);
+  context_stack = {0};
+  last_error = cudaSuccess;
+}
+
+machine& installed() { return world.config; }
+history recorded() { return world.log; }
+std::string failed_call() { return world.failed; }
+
+void fail_call(std::size_t number) {
+  world.calls_until_failure = number;
+  world.failed.clear();
+}
+
+census outstanding() {
+  census result = world.live;
+  result.allocations = world.allocations.size();
+  result.peer_mappings = world.peers.size();
+  return result;
+}
+
+namespace {
+
+// The driver keeps no last error, and shares the runtime's numbers for the errors used here.
+template <class Body>
+CUresult driver_call(const char* name, Body body, bool may_be_failed = true) {
+  const cudaError_t kept = last_error;
+  const cudaError_t status = call(name, body, may_be_failed);
+  last_error = kept;
+  return static_cast<CUresult>(status);
+}
+
+CUresult get_device(CUdevice* device, int index) {
+  *device = index;
+  return driver_call("cuDeviceGet",
+                     [&] { return exists(index) ? cudaSuccess : cudaErrorInvalidDevice; });
+}
+
+CUresult get_attribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+  return driver_call("cuDeviceGetAttribute", [&] {
+    *value = world.card(device).exports_dmabuf ? 1 : 0;
+    return attribute == CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED ? cudaSuccess : cudaErrorInvalidValue;
+  });
+}
+
+CUresult retain_context(CUcontext* context, CUdevice device) {
+  return driver_call("cuDevicePrimaryCtxRetain", [&] {
+    const cudaError_t status = use_context(device);
+    if (status == cudaSuccess) ++world.live.context_references;
+    *context = reinterpret_cast<CUcontext>(static_cast<std::intptr_t>(device) + 1);
+    return status;
+  });
+}
+
+CUresult release_context(CUdevice /*device*/) {
+  const std::lock_guard<std::recursive_mutex> lock(guard);
+  --world.live.context_references;
+  return CUDA_SUCCESS;
+}
+
+CUresult push_context(CUcontext context) {
+  return driver_call("cuCtxPushCurrent", [&] {
+    context_stack.push_back(static_cast<int>(reinterpret_cast<std::intptr_t>(context) - 1));
+    return cudaSuccess;
+  });
+}
+
+CUresult pop_context(CUcontext* /*context*/) {
+  context_stack.pop_back();
+  return CUDA_SUCCESS;
+}
+
+CUresult export_range(void* handle, CUdeviceptr address, std::size_t size,
+                      CUmemRangeHandleType /*type*/, unsigned long long /*flags*/) {
+  return driver_call("cuMemGetHandleForAddressRange", [&] {
+    if (!world.card(current_device()).exports_dmabuf) return cudaErrorNotSupported;
+    if (address % 4096 != 0 || size % 4096 != 0) return cudaErrorInvalidValue;
+    if (room_at(reinterpret_cast<void*>(address)) < size) return cudaErrorInvalidValue;
+    *static_cast<int*>(handle) = memfd_create("simulated-dmabuf", MFD_CLOEXEC);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t find_entry_point(const std::string& symbol, void** function) {
+  const std::map<std::string, void*> functions{
+      {"cuDeviceGet", reinterpret_cast<void*>(get_device)},
+      {"cuDeviceGetAttribute", reinterpret_cast<void*>(get_attribute)},
+      {"cuDevicePrimaryCtxRetain", reinterpret_cast<void*>(retain_context)},
+      {"cuDevicePrimaryCtxRelease", reinterpret_cast<void*>(release_context)},
+      {"cuCtxPushCurrent", reinterpret_cast<void*>(push_context)},
+      {"cuCtxPopCurrent", reinterpret_cast<void*>(pop_context)},
+      {"cuMemGetHandleForAddressRange", reinterpret_cast<void*>(export_range)}};
+  return call("cudaGetDriverEntryPoint", [&] {
+    *function = functions.count(symbol) != 0 ? functions.at(symbol) : nullptr;
+    return cudaSuccess;
+  });
+}
+
+}  // namespace
+}  // namespace simulator
+
+using namespace simulator;
+
+#if CUDART_VERSION >= 13000
+cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned,
+                                             unsigned long long, cudaDriverEntryPointQueryResult*) {
+  return find_entry_point(symbol, function);
+}
+#else
+cudaError_t cudaGetDriverEntryPoint(const char* symbol, void** function, unsigned long long,
+                                    cudaDriverEntryPointQueryResult*) {
+  return find_entry_point(symbol, function);
+}
+#endif
+
+cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+cudaError_t cudaPeekAtLastError() { return last_error; }
+
+const char* cudaGetErrorString(cudaError_t status) {
+  switch (status) {
+    case cudaErrorMemoryAllocation: return "out of memory";
+    case cudaErrorInsufficientDriver: return "the driver is missing or too old";
+    case cudaErrorNoDevice: return "no device";
+    case cudaErrorDevicesUnavailable: return "device unavailable";
+    case cudaErrorInvalidConfiguration: return "invalid launch shape";
+    default: return "simulated error";
+  }
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  return call(__func__, [&] {
+    *count = static_cast<int>(world.config.gpus.size());
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  return call(__func__, [&] {
+    *device = current_device();
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaSetDevice(int device) {
+  return call(__func__, [&] {
+    const cudaError_t status = use_context(device);
+    if (status == cudaSuccess) context_stack.back() = device;
+    return status;
+  });
+}
+
+cudaError_t cudaInitDevice(int device, unsigned, unsigned) {
+  return call(__func__, [&] { return use_context(device); });
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, const void*) {
+  return call_in_context(__func__, [] { return cudaSuccess; });
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  return call(__func__, [&] {
+    if (!exists(device)) return cudaErrorInvalidDevice;
+    *properties = {};
+    std::snprintf(properties->name, sizeof properties->name, "%s", world.card(device).name.c_str());
+    properties->totalGlobalMem = world.card(device).memory;
+    properties->uuid.bytes[15] = static_cast<char>(0xa0 + device);
+    return cudaSuccess;
+  });
+}
+
+// No real machine has this domain, so the sysfs of the machine running the tests never matches.
+cudaError_t cudaDeviceGetPCIBusId(char* text, int size, int device) {
+  return call(__func__, [&] {
+    std::snprintf(text, static_cast<std::size_t>(size), "FA57:%02X:00.0", 0x1a + device);
+    return exists(device) ? cudaSuccess : cudaErrorInvalidDevice;
+  });
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  return call(__func__, [&] {
+    if (!exists(device)) return cudaErrorInvalidDevice;
+    const gpu& card = world.card(device);
+    switch (attribute) {
+      case cudaDevAttrMemoryClockRate: *value = card.memory_mhz * 1000; break;
+      case cudaDevAttrClockRate: *value = static_cast<int>(card.max_sm_mhz) * 1000; break;
+      case cudaDevAttrGlobalMemoryBusWidth: *value = card.bus_bits; break;
+      case cudaDevAttrL2CacheSize: *value = card.cache; break;
+      case cudaDevAttrMultiProcessorCount: *value = card.multiprocessors; break;
+      case cudaDevAttrMaxThreadsPerMultiProcessor: *value = card.threads_per_multiprocessor; break;
+      case cudaDevAttrEccEnabled: *value = card.ecc ? 1 : 0; break;
+      case cudaDevAttrComputeCapabilityMajor: *value = 8; break;
+      case cudaDevAttrComputeCapabilityMinor:
+      case cudaDevAttrIntegrated: *value = 0; break;
+      case cudaDevAttrAsyncEngineCount: *value = 3; break;
+      case cudaDevAttrHostNativeAtomicSupported: *value = card.coherent_host_link ? 1 : 0; break;
+      default: return cudaErrorInvalidValue;
+    }
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
+  return call(__func__, [&] {
+    if (!exists(device) || !exists(peer)) return cudaErrorInvalidDevice;
+    *can = device != peer && world.card(device).peer_access && world.card(peer).peer_access;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) {
+  return call_in_context(__func__, [&] {
+    if (!world.card(peer).peer_access || !world.card(current_device()).peer_access) {
+      return cudaErrorPeerAccessUnsupported;
+    }
+    return world.peers.insert({current_device(), peer}).second ? cudaSuccess
+                                                               : cudaErrorPeerAccessAlreadyEnabled;
+  });
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int peer) {
+  const auto disable = [&] {
+    return world.peers.erase({current_device(), peer}) != 0 ? cudaSuccess
+                                                            : cudaErrorPeerAccessNotEnabled;
+  };
+  return call(__func__, disable, false);
+}

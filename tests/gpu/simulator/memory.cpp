@@ -1,0 +1,152 @@
+// Device and pinned memory. Each allocation ends at an inaccessible page, and under ASan the slack
+// before that page is poisoned, so an overrun of one byte is caught.
+#include <linux/mempolicy.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "state.hpp"
+
+extern "C" {
+[[gnu::weak]] void __asan_poison_memory_region(const volatile void*, std::size_t);
+[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void*, std::size_t);
+}
+
+namespace simulator {
+namespace {
+
+const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+std::size_t whole_pages(std::size_t size) { return (size + page - 1) / page * page; }
+
+auto containing(const void* address) {
+  const auto* byte = static_cast<const char*>(address);
+  auto found = world.allocations.upper_bound(byte);
+  if (found == world.allocations.begin()) return world.allocations.end();
+  --found;
+  return byte <= found->first + found->second.size ? found : world.allocations.end();
+}
+
+std::size_t used_on(int device) {
+  std::size_t used = 0;
+  for (const auto& [address, block] : world.allocations) {
+    if (block.owner == device) used += block.size;
+  }
+  return used;
+}
+
+cudaError_t allocate(void** result, std::size_t size, int owner) {
+  void* address = mmap(nullptr, whole_pages(size) + page, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (address == MAP_FAILED) return cudaErrorMemoryAllocation;
+  if (owner == pinned) mprotect(address, whole_pages(size), PROT_READ | PROT_WRITE);
+  auto* first = static_cast<char*>(address);
+  if (__asan_poison_memory_region != nullptr) {
+    __asan_poison_memory_region(first + size, whole_pages(size) - size);
+  }
+  world.allocations[first] = {size, owner};
+  *result = address;
+  return cudaSuccess;
+}
+
+// As in CUDA, freeing waits for the device.
+cudaError_t release(void* address, bool on_host) {
+  if (address == nullptr) return cudaSuccess;
+  drain(std::this_thread::get_id());
+  const auto stuck = [](const operation& waiting) {
+    return world.card(waiting.stream->device).hangs && waiting.stream->device == current_device();
+  };
+  if (std::any_of(world.queue.begin(), world.queue.end(), stuck)) ++world.log.blocked_for_ever;
+  const auto found = world.allocations.find(static_cast<char*>(address));
+  if (found == world.allocations.end() || (found->second.owner == pinned) != on_host) {
+    return cudaErrorInvalidValue;
+  }
+  const std::size_t size = found->second.size;
+  if (__asan_unpoison_memory_region != nullptr) {
+    __asan_unpoison_memory_region(found->first + size, whole_pages(size) - size);
+  }
+  munmap(address, whole_pages(size) + page);
+  world.allocations.erase(found);
+  return cudaSuccess;
+}
+
+std::optional<int> node_of_policy() {
+  int mode = MPOL_DEFAULT;
+  unsigned long nodes[16] = {};
+  syscall(SYS_get_mempolicy, &mode, nodes, 8 * sizeof nodes, nullptr, 0);
+  if (mode == MPOL_DEFAULT || nodes[0] == 0) return std::nullopt;
+  return __builtin_ctzl(nodes[0]);
+}
+
+}  // namespace
+
+int owner_of(const void* address) {
+  const auto found = containing(address);
+  return found == world.allocations.end() ? pageable : found->second.owner;
+}
+
+std::size_t room_at(const void* address) {
+  const auto found = containing(address);
+  if (found == world.allocations.end()) return 0;
+  return found->second.size -
+         static_cast<std::size_t>(static_cast<const char*>(address) - found->first);
+}
+
+void expose(bool open) {
+  open = open || world.config.memory_always_open;
+  for (const auto& [address, block] : world.allocations) {
+    if (block.owner == pinned) continue;
+    mprotect(const_cast<char*>(address), whole_pages(block.size),
+             open ? PROT_READ | PROT_WRITE : PROT_NONE);
+  }
+}
+
+}  // namespace simulator
+
+using namespace simulator;
+
+cudaError_t cudaMalloc(void** address, std::size_t size) {
+  return call_in_context(__func__, [&] {
+    const int device = current_device();
+    if (size > world.card(device).memory - used_on(device)) return cudaErrorMemoryAllocation;
+    world.log.most_device_memory = std::max(world.log.most_device_memory, used_on(device) + size);
+    return allocate(address, size, device);
+  });
+}
+
+cudaError_t cudaHostAlloc(void** address, std::size_t size, unsigned flags) {
+  return call_in_context(__func__, [&] {
+    world.log.host_allocations.push_back({size, flags, node_of_policy()});
+    return allocate(address, size, pinned);
+  });
+}
+
+cudaError_t cudaMallocHost(void** address, std::size_t size) {
+  return cudaHostAlloc(address, size, cudaHostAllocDefault);
+}
+
+cudaError_t cudaHostGetDevicePointer(void** mapped, void* address, unsigned) {
+  return call_in_context(__func__, [&] {
+    *mapped = address;
+    return owner_of(address) == pinned ? cudaSuccess : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaFree(void* address) {
+  return call(
+      __func__, [&] { return release(address, false); }, false);
+}
+
+cudaError_t cudaFreeHost(void* address) {
+  return call(
+      __func__, [&] { return release(address, true); }, false);
+}
+
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  return call_in_context(__func__, [&] {
+    *total = world.card(current_device()).memory;
+    *free = *total - used_on(current_device());
+    return cudaSuccess;
+  });
+}

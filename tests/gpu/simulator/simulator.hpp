@@ -1,0 +1,130 @@
+// A stand-in for the CUDA runtime and NVML that runs on the CPU. Streams run only when waited for,
+// time is virtual, and device memory cannot be touched outside device work. Its rates are the ones
+// that a test configures: they say nothing about real hardware.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace simulator {
+
+/// One card. The defaults describe a healthy HBM card in a Gen4 x16 slot, with a cache and an SM
+/// count small enough for the CPU to keep up.
+struct gpu {
+  std::string name = "Simulated GPU";
+  std::size_t memory = std::size_t{16} << 30;
+  int cache = 256 << 10;
+  int multiprocessors = 4;
+  int threads_per_multiprocessor = 2048;
+  int memory_mhz = 1000;
+  int bus_bits = 2048;
+  bool coherent_host_link = false;
+  bool exports_dmabuf = true;
+
+  // Shares of the ceiling that transfers reach.
+  double memory_efficiency = 0.88;
+  double to_device_efficiency = 0.82;
+  double to_host_efficiency = 0.84;
+  double nvlink_efficiency = 0.82;
+
+  unsigned pcie_generation = 4;  // under load; an idle card reports 1
+  unsigned pcie_width = 16;
+  unsigned max_pcie_generation = 4;
+  unsigned max_pcie_width = 16;
+  unsigned nvlinks = 12;
+  unsigned nvlinks_down = 0;
+  bool peer_access = true;
+
+  unsigned sm_mhz = 1400;  // memory rates scale with sm_mhz / max_sm_mhz
+  unsigned max_sm_mhz = 1400;
+  double boost_after = 0;  // seconds of work at half of sm_mhz
+  unsigned long long throttle_reasons = 0;
+  unsigned temperature = 55;
+  bool ecc = true;
+  bool mig = false;
+  unsigned other_processes = 0;
+  unsigned lifetime_replays = 7;
+  double replays_per_second = 0;
+  double ecc_errors_per_second = 0;
+
+  bool corrupts = false;  // changes a byte of what each copy or kernel wrote
+  bool hangs = false;     // queued work never ends
+  bool lost = false;      // every use of its context fails
+};
+
+struct machine {
+  std::vector<gpu> gpus{gpu{}, gpu{}};
+  bool driver = true;
+  bool nvlink_switch = true;
+  bool nvml = true;
+  int nvml_status = 0;           // what every NVML query answers
+  bool launch_blocking = false;  // as under a profiler: a launch returns when its work is done
+  double host_rate = 100e9;      // shared by all transfers in one direction
+  double pageable_efficiency = 0.4;
+  double enqueue_cost = 4e-6;  // host time for each copy or launch
+  double operation_gap = 2e-7;
+  /// Work that repeats its stream's previous work exactly takes time but is not done again.
+  bool skip_repeats = true;
+  /// Lets a software RDMA device reach device memory, as the peer-memory module lets a real one.
+  bool memory_always_open = false;
+  /// If not zero, only so many blocks at the end of each grid run.
+  unsigned only_last_blocks = 0;
+};
+
+/// Replaces the machine, and forgets everything that happened on the old one.
+void install(machine replacement);
+/// The installed machine, which a test may change between calls.
+machine& installed();
+
+/// Makes one of the coming CUDA calls fail; 1 is the next. Calls that release are not counted.
+void fail_call(std::size_t number);
+/// The name of the call that fail_call hit, or nothing if it has not been reached.
+std::string failed_call();
+
+struct census {
+  std::size_t allocations = 0;
+  std::size_t streams = 0;
+  std::size_t events = 0;
+  std::size_t peer_mappings = 0;
+  std::size_t context_references = 0;
+  std::size_t nvml_sessions = 0;
+
+  std::size_t total() const {
+    return allocations + streams + events + peer_mappings + context_references + nvml_sessions;
+  }
+};
+/// What has been created and not yet released.
+census outstanding();
+
+struct host_allocation {
+  std::size_t size = 0;
+  unsigned flags = 0;
+  std::optional<int> node;  // that the thread's memory policy named
+};
+
+struct history {
+  std::vector<int> contexts;  // the GPUs on which one was created
+  std::size_t most_device_memory = 0;
+  std::size_t default_stream_operations = 0;
+  std::size_t staged_peer_copies = 0;  // made without peer access
+  std::size_t blocked_for_ever = 0;    // calls that a real driver would never have returned from
+  std::vector<host_allocation> host_allocations;
+  unsigned blocks = 0;  // of the latest launch
+  unsigned threads = 0;
+};
+history recorded();
+
+/// A kernel with its arguments bound; prelude.hpp makes these.
+struct kernel_call {
+  std::string identity;               // equal for equal launches
+  std::vector<const void*> pointers;  // a launch is charged for the whole of each buffer
+  std::function<void(unsigned first_block)> run;
+};
+cudaError_t enqueue_kernel(const cudaLaunchConfig_t& config, kernel_call call);
+
+}  // namespace simulator

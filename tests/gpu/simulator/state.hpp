@@ -1,0 +1,111 @@
+// What the simulator's parts share.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <thread>
+#include <utility>
+
+#include "simulator.hpp"
+
+struct CUstream_st {
+  int device = 0;
+  double now = 0;
+  std::size_t pending = 0;
+  std::thread::id user;
+  std::string previous;  // the identity of its latest work
+};
+
+struct CUevent_st {
+  int device = 0;
+  std::shared_ptr<std::optional<double>> time;  // of the latest record; empty until reached
+};
+
+namespace simulator {
+
+constexpr int pinned = -1;
+constexpr int pageable = -2;
+
+struct allocation {
+  std::size_t size = 0;
+  int owner = 0;  // a GPU, or pinned
+};
+
+struct operation {
+  cudaStream_t stream = nullptr;
+  double enqueued = 0;
+  std::function<void()> run;
+};
+
+struct state {
+  machine config;
+  history log;
+  census live;
+  std::map<const char*, allocation> allocations;
+  std::set<std::pair<int, int>> peers;
+  std::map<int, CUstream_st> default_streams;
+  std::map<cudaStream_t, std::unique_ptr<CUstream_st>> streams;
+  std::map<cudaEvent_t, std::unique_ptr<CUevent_st>> events;
+  std::deque<operation> queue;
+  std::map<std::pair<char, int>, double> free_at;  // of each link and memory
+  std::map<int, double> busy;                      // seconds of work by GPU
+  std::set<int> faulted;
+  double host_now = 0;
+  std::size_t calls_until_failure = 0;
+  std::string failed;
+
+  const gpu& card(int index) const { return config.gpus.at(static_cast<std::size_t>(index)); }
+  unsigned sm_mhz(int index) {
+    return busy[index] < card(index).boost_after ? card(index).sm_mhz / 2 : card(index).sm_mhz;
+  }
+};
+
+inline std::recursive_mutex guard;
+inline state world;
+inline thread_local std::vector<int> context_stack{0};
+inline thread_local cudaError_t last_error = cudaSuccess;
+
+inline int current_device() { return context_stack.back(); }
+bool exists(int device);
+cudaError_t use_context(int device);
+/// The GPU that owns the address, or pinned, or pageable.
+int owner_of(const void* address);
+/// Bytes from the address to the end of its allocation.
+std::size_t room_at(const void* address);
+/// Opens or closes all device memory.
+void expose(bool open);
+/// Runs the work that a thread has queued.
+void drain(std::thread::id user);
+
+/// Every entry point runs its body through this.
+template <class Body>
+cudaError_t call(const char* name, Body body, bool may_be_failed = true) {
+  const std::lock_guard<std::recursive_mutex> lock(guard);
+  cudaError_t status = cudaSuccess;
+  if (!world.config.driver) {
+    status = cudaErrorInsufficientDriver;
+  } else if (world.config.gpus.empty()) {
+    status = cudaErrorNoDevice;
+  } else if (may_be_failed && world.calls_until_failure > 0 && --world.calls_until_failure == 0) {
+    world.failed = name;
+    status = cudaErrorUnknown;
+  } else {
+    status = body();
+  }
+  if (status != cudaSuccess && status != cudaErrorNotReady) last_error = status;
+  return status;
+}
+
+/// The same, for an entry point that needs the current device's context.
+template <class Body>
+cudaError_t call_in_context(const char* name, Body body) {
+  return call(name, [&] {
+    const cudaError_t status = use_context(current_device());
+    return status == cudaSuccess ? body() : status;
+  });
+}
+
+}  // namespace simulator

@@ -1,0 +1,304 @@
+// Streams, events, and the work that they carry, on a virtual clock.
+#include <algorithm>
+#include <cstring>
+
+#include "state.hpp"
+
+namespace simulator {
+namespace {
+
+using demands = std::map<std::pair<char, int>, double>;  // seconds on each link and memory
+
+double memory_rate(int device) {
+  const gpu& card = world.card(device);
+  return 2e6 * card.memory_mhz * card.bus_bits / 8 * card.memory_efficiency * world.sm_mhz(device) /
+         card.max_sm_mhz / (1 + card.other_processes);
+}
+
+double pcie_rate(const gpu& card) {
+  const double lane[] = {0.25e9, 0.5e9, 0.984615e9, 1.969231e9, 3.938462e9};
+  return card.coherent_host_link ? 450e9 : lane[card.pcie_generation - 1] * card.pcie_width;
+}
+
+/// Charges for bytes that leave (or enter) one place for (or from) another.
+void charge_end(demands& cost, int place, int other, bool leaving, double size) {
+  if (place < 0) {
+    cost[{leaving ? 'R' : 'W', 0}] += size / world.config.host_rate;
+    return;
+  }
+  const gpu& card = world.card(place);
+  const unsigned nvlinks = card.nvlinks - card.nvlinks_down;
+  if (other >= 0 && nvlinks > 0 && world.card(other).nvlinks > 0) {
+    const double time = size / (nvlinks * 25e9 * card.nvlink_efficiency);
+    const auto others = static_cast<double>(world.config.gpus.size() - 1);
+    cost[{leaving ? 'n' : 'N', place}] += time;
+    if (!world.config.nvlink_switch && leaving) cost[{'d', place * 64 + other}] += time * others;
+    return;
+  }
+  const double share = other == pageable ? world.config.pageable_efficiency
+                       : leaving         ? card.to_host_efficiency
+                                         : card.to_device_efficiency;
+  cost[{leaving ? 'p' : 'P', place}] += size / (pcie_rate(card) * share);
+}
+
+void charge_link(demands& cost, int from, int to, std::size_t size) {
+  charge_end(cost, from, to, true, static_cast<double>(size));
+  charge_end(cost, to, from, false, static_cast<double>(size));
+}
+
+void charge_memory(demands& cost, int device, std::size_t size) {
+  cost[{'m', device}] += static_cast<double>(size) / memory_rate(device);
+}
+
+/// Each resource serves one request at a time, and work ends when its slowest resource is done.
+void spend(cudaStream_t stream, const demands& cost) {
+  const double start = stream->now + world.config.operation_gap;
+  double end = start;
+  for (const auto& [resource, duration] : cost) {
+    double& free_at = world.free_at[resource];
+    free_at = std::max(free_at, start) + duration;
+    end = std::max(end, free_at);
+  }
+  world.busy[stream->device] += end - stream->now;
+  stream->now = end;
+}
+
+void perform(cudaStream_t stream, const std::string& identity, const std::function<void()>& work) {
+  if (world.config.skip_repeats && !identity.empty() && identity == stream->previous) return;
+  stream->previous = identity;
+  expose(true);
+  work();
+  expose(false);
+}
+
+cudaStream_t resolve(cudaStream_t stream) {
+  if (stream != nullptr) return stream;
+  ++world.log.default_stream_operations;
+  CUstream_st& fallback = world.default_streams[current_device()];
+  fallback.device = current_device();
+  return &fallback;
+}
+
+void enqueue(cudaStream_t stream, std::function<void()> run) {
+  stream->user = std::this_thread::get_id();
+  ++stream->pending;
+  world.queue.push_back({stream, world.host_now, std::move(run)});
+}
+
+cudaError_t enqueue_work(cudaStream_t stream, std::function<void()> run, bool blocking = false) {
+  world.host_now += world.config.enqueue_cost;
+  enqueue(stream, std::move(run));
+  if (blocking || world.config.launch_blocking) {
+    drain(stream->user);
+    if (stream->pending != 0) ++world.log.blocked_for_ever;
+  }
+  return cudaSuccess;
+}
+
+bool reaches(int device, int owner) {
+  return owner == pinned || owner == device || world.peers.count({device, owner}) != 0;
+}
+
+}  // namespace
+
+void drain(std::thread::id user) {
+  std::deque<operation> waiting = std::exchange(world.queue, {});
+  double latest = world.host_now;
+  for (operation& next : waiting) {
+    if (next.stream->user != user || world.card(next.stream->device).hangs) {
+      world.queue.push_back(std::move(next));
+      continue;
+    }
+    next.stream->now = std::max(next.stream->now, next.enqueued);
+    next.run();
+    --next.stream->pending;
+    latest = std::max(latest, next.stream->now);
+  }
+  world.host_now = latest;
+}
+
+cudaError_t enqueue_kernel(const cudaLaunchConfig_t& config, kernel_call kernel) {
+  return call_in_context("cudaLaunchKernelEx", [&] {
+    cudaStream_t stream = resolve(config.stream);
+    const unsigned blocks = config.gridDim.x;
+    const unsigned threads = config.blockDim.x;
+    if (stream->device != current_device()) return cudaErrorInvalidResourceHandle;
+    if (blocks == 0 || blocks > 0x7fffffffU || threads == 0 || threads > 1024) {
+      return cudaErrorInvalidConfiguration;
+    }
+    world.log.blocks = blocks;
+    world.log.threads = threads;
+    return enqueue_work(stream, [stream, blocks, kernel = std::move(kernel)] {
+      const int device = stream->device;
+      demands cost;
+      for (const void* pointer : kernel.pointers) {
+        const int owner = owner_of(pointer);
+        if (!reaches(device, owner)) {
+          world.faulted.insert(device);
+          return;
+        }
+        // Kernels name their destination first.
+        const bool written = pointer == kernel.pointers.front();
+        if (owner == device) {
+          charge_memory(cost, device, room_at(pointer));
+        } else {
+          charge_link(cost, written ? device : owner, written ? owner : device, room_at(pointer));
+        }
+      }
+      spend(stream, cost);
+      perform(stream, kernel.identity, [&] {
+        const unsigned last = world.config.only_last_blocks;
+        kernel.run(last != 0 && blocks > last ? blocks - last : 0);
+        if (world.card(device).corrupts && !kernel.pointers.empty()) {
+          *static_cast<char*>(const_cast<void*>(kernel.pointers.front())) += 1;
+        }
+      });
+    });
+  });
+}
+
+}  // namespace simulator
+
+using namespace simulator;
+
+cudaError_t cudaMemcpyAsync(void* destination, const void* source, std::size_t size, cudaMemcpyKind,
+                            cudaStream_t given) {
+  return call_in_context(__func__, [&] {
+    cudaStream_t stream = resolve(given);
+    const int from = owner_of(source);
+    const int to = owner_of(destination);
+    if ((from != pageable && room_at(source) < size) ||
+        (to != pageable && room_at(destination) < size)) {
+      return cudaErrorInvalidValue;
+    }
+    if (from >= 0 && to >= 0 && !(reaches(stream->device, from) && reaches(stream->device, to))) {
+      ++world.log.staged_peer_copies;
+    }
+    const auto copy = [=] {
+      demands cost;
+      if (from == to && from >= 0) {
+        charge_memory(cost, from, 2 * size);
+      } else {
+        charge_link(cost, from, to, size);
+      }
+      spend(stream, cost);
+      const std::string identity = std::to_string(reinterpret_cast<std::uintptr_t>(destination)) +
+                                   std::to_string(reinterpret_cast<std::uintptr_t>(source)) +
+                                   std::to_string(size);
+      perform(stream, from == pageable || to == pageable ? "" : identity, [&] {
+        std::memcpy(destination, source, size);
+        if (world.card(stream->device).corrupts) static_cast<char*>(destination)[size / 2] += 1;
+      });
+    };
+    return enqueue_work(stream, copy, from == pageable || to == pageable);
+  });
+}
+
+cudaError_t cudaMemcpy(void* destination, const void* source, std::size_t size,
+                       cudaMemcpyKind kind) {
+  const cudaError_t status = cudaMemcpyAsync(destination, source, size, kind, nullptr);
+  return status == cudaSuccess ? cudaDeviceSynchronize() : status;
+}
+
+cudaError_t cudaMemsetAsync(void* address, int value, std::size_t size, cudaStream_t given) {
+  return call_in_context(__func__, [&] {
+    if (room_at(address) < size) return cudaErrorInvalidValue;
+    cudaStream_t stream = resolve(given);
+    return enqueue_work(stream, [=] {
+      demands cost;
+      charge_memory(cost, stream->device, size);
+      spend(stream, cost);
+      perform(stream, "", [&] { std::memset(address, value, size); });
+    });
+  });
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
+  return call_in_context(__func__, [&] {
+    enqueue(stream, [=] {
+      function(data);
+      stream->now = std::max(stream->now, world.host_now);
+    });
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) {
+  return call_in_context(__func__, [&] {
+    *stream = new CUstream_st;
+    (*stream)->device = current_device();
+    world.streams[*stream].reset(*stream);
+    ++world.live.streams;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  const std::lock_guard<std::recursive_mutex> lock(guard);
+  drain(stream->user);
+  if (stream->pending == 0) world.streams.erase(stream);
+  --world.live.streams;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  return call(__func__, [&] {
+    drain(stream->user);
+    return stream->pending != 0 ? cudaErrorNotReady : use_context(stream->device);
+  });
+}
+
+cudaError_t cudaDeviceSynchronize() {
+  return call_in_context(__func__, [&] {
+    drain(std::this_thread::get_id());
+    if (world.card(current_device()).hangs) ++world.log.blocked_for_ever;
+    return use_context(current_device());
+  });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaDeviceSynchronize(); }
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  return call_in_context(__func__, [&] {
+    *event = new CUevent_st{current_device(), nullptr};
+    world.events[*event].reset(*event);
+    ++world.live.events;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  const std::lock_guard<std::recursive_mutex> lock(guard);
+  world.events.erase(event);
+  --world.live.events;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return call_in_context(__func__, [&] {
+    if (event->device != stream->device) return cudaErrorInvalidResourceHandle;
+    event->time = std::make_shared<std::optional<double>>();
+    enqueue(stream, [stream, time = event->time] { *time = stream->now; });
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
+  return call_in_context(__func__, [&] {
+    enqueue(stream, [stream, time = event->time] {
+      if (time) stream->now = std::max(stream->now, time->value_or(0));
+    });
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop) {
+  return call(__func__, [&] {
+    if (!start->time || !stop->time || start->device != stop->device) {
+      return cudaErrorInvalidResourceHandle;
+    }
+    if (!*start->time || !*stop->time) return cudaErrorNotReady;
+    *milliseconds = static_cast<float>((**stop->time - **start->time) * 1e3);
+    return cudaSuccess;
+  });
+}

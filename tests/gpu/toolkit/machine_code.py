@@ -1,0 +1,100 @@
+#!/usr/bin/env python3
+"""Usage: machine_code.py CUOBJDUMP FATBIN
+
+Reads the kernels' machine code: accesses as wide as asked, loads batched, nothing spilled.
+"""
+import re
+import subprocess
+import sys
+
+ARCHITECTURES = {80, 90, 100}
+KERNELS_EACH = 38
+LOADS = {"copy": 1, "read": 1, "write": 0, "triad": 2}
+STORES = {"copy": 1, "read": 0, "write": 1, "triad": 1}
+NAME = re.compile(r"(copy|read|write|triad)_packetsILi(\d+)ELi(\d+)E")
+INSTRUCTION = re.compile(r"/\*([0-9a-f]{4,})\*/\s+(?:@!?U?P\w+\s+)?([A-Z][\w.]*)([^;]*);")
+
+
+def kernels(tool, fatbin, option):
+    """Yields (architecture, operation, width, unroll) and the tool's text for each kernel."""
+    dump = subprocess.run([tool, option, fatbin], check=True, capture_output=True, text=True)
+    for section in dump.stdout.split("arch = sm_")[1:]:
+        for text in re.split(r"Function\b", section)[1:]:
+            operation, width, unroll = NAME.search(text).groups()
+            yield (int(section.split()[0]), operation, int(width), int(unroll)), text
+
+
+def width_of(opcode):
+    for suffix, width in (("256", 32), ("128", 16), ("64", 8), ("U16", 2), ("U8", 1), ("S8", 1)):
+        if suffix in opcode.split("."):
+            return width
+    return 4
+
+
+def main_loop(text):
+    """The instructions of the loop that makes the most accesses, as (opcode, operands)."""
+    code = [(int(at, 16), opcode, rest) for at, opcode, rest in INSTRUCTION.findall(text)]
+    loops = []
+    for end, opcode, rest in code:
+        target = re.search(r"0x([0-9a-f]+)\s*$", rest)
+        if opcode.startswith("BRA") and target and int(target[1], 16) < end:
+            loops.append([(op, args) for at, op, args in code if int(target[1], 16) <= at <= end])
+    return max(loops, default=[], key=lambda loop: sum(op[:3] in ("LDG", "STG") for op, _ in loop))
+
+
+def registers_loaded(opcode, operands):
+    firsts = [int(number) for number in re.findall(r"\bR(\d+)", operands.split("[")[0])]
+    each = max(1, width_of(opcode) // 4 // len(firsts))
+    return {first + i for first in firsts for i in range(each)}
+
+
+def loads_before_first_use(loop):
+    pending, count = set(), 0
+    for opcode, operands in loop:
+        if opcode.startswith("LDG"):
+            pending |= registers_loaded(opcode, operands)
+            count += 1
+        elif pending & {int(number) for number in re.findall(r"\bR(\d+)", operands)}:
+            break
+    return count
+
+
+def faults_in_code(architecture, operation, width, unroll, text):
+    widest = min(width, 32 if architecture >= 100 else 16)
+    each = unroll * width // widest
+    loop = main_loop(text)
+    for prefix, streams in (("LDG", LOADS[operation]), ("STG", STORES[operation])):
+        found = [width_of(opcode) for opcode, _ in loop if opcode.startswith(prefix)]
+        if found != [widest] * (each * streams):
+            yield f"{prefix} widths are {found}, not {each * streams} of {widest}"
+    batched = loads_before_first_use(loop)
+    if batched != each * LOADS[operation]:
+        yield f"only {batched} of {each * LOADS[operation]} loads come before the first use"
+    if re.search(r"\b(LDL|STL)\b", text):
+        yield "spills to local memory"
+
+
+def faults_in_resources(_, operation, width, unroll, text):
+    used = {name: int(value) for name, value in re.findall(r"(REG|STACK|LOCAL):(\d+)", text)}
+    if used["STACK"] or used["LOCAL"]:
+        yield f"uses local memory: {used}"
+    # An SM holds 2048 threads of 32 registers. More must bring as many more bytes in flight.
+    batch = width * unroll * max(1, LOADS[operation])
+    if width >= 4 and used["REG"] > max(32, batch):
+        yield f"needs {used['REG']} registers"
+
+
+def main(tool, fatbin):
+    faults = []
+    for option, check in (("--dump-sass", faults_in_code), ("-res-usage", faults_in_resources)):
+        found = dict(kernels(tool, fatbin, option))
+        if len(found) != KERNELS_EACH * len(ARCHITECTURES):
+            faults.append(f"{option} shows {len(found)} kernels")
+        for key, text in found.items():
+            faults += ["sm_{} {}<{}, {}>: ".format(*key) + fault for fault in check(*key, text)]
+    print("\n".join(faults) or f"{len(found)} kernels are as asked")
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
