@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include <fullrate/diagnose/report.hpp>
+
+// A machine is an index into `comparison::machines`.
+namespace fullrate {
+
+/// One value of a fact, and the machines that have it.
+struct fact_value {
+  std::string value{};
+  std::vector<std::size_t> machines{};
+};
+
+/// A fact on which machines differ.
+struct compared_fact {
+  /// "host", a GPU, a port, or the measurement whose setting it is.
+  std::string subject{};
+  std::string fact{};
+  /// The commonest first.
+  std::vector<fact_value> values{};
+};
+
+/// One machine's result.
+struct machine_rate {
+  std::size_t machine = 0;
+  rate median{};
+  /// Beyond the noise: below the other of two machines, or on either side of the median of many.
+  bool outlier = false;
+  /// For a slow outlier, what differs that can slow it, in words and the likeliest first.
+  std::vector<std::string> causes{};
+  /// Whether the hardware's facts account for the shortfall.
+  bool explained = false;
+};
+
+/// A measurement that at least two machines have.
+struct compared_rate {
+  std::string name{};
+  path_kind kind = path_kind::custom;
+  std::vector<machine_rate> rates{};
+  /// What the outliers are held against: the median, or the faster of two.
+  rate typical{};
+  /// Between machines, as `measurement::spread` is between samples.
+  double spread = 0;
+};
+
+/// Machines that are compared with each other.
+struct compared_group {
+  /// The models of the CPU, GPUs and adapters that they share; empty if they are mixed.
+  std::string kind{};
+  std::vector<std::size_t> machines{};
+  std::vector<compared_rate> rates{};
+  /// The likeliest causes of the outliers first.
+  std::vector<compared_fact> facts{};
+};
+
+/// What differs between machines, or between days.
+struct comparison {
+  std::vector<std::string> machines{};
+  /// The largest first.
+  std::vector<compared_group> groups{};
+  /// The typical rates, and a warning for each slow machine and each missing device.
+  report summary{};
+};
+
+}  // namespace fullrate
