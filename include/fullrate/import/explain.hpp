@@ -1,9 +1,6 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <map>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -60,24 +57,35 @@ inline void adopt_unnamed_link(facts& machine) {
   }
 }
 
-}  // namespace detail
-
-/// Judges the output of other tools, as a live check would judge its own. Prose is passed over.
-/// Several machines become the report's `nodes`; `skipped` says what was cut off, ambiguous or
-/// missing. Throws if nothing is recognised, or if a paste is larger than 64 MiB.
-inline report explain(const std::vector<paste>& pastes, const explain_options& options = {}) {
-  using namespace detail;
-  check_given(options);
-  std::vector<skip> notes;
-  const std::vector<sighting> seen = read_pastes(pastes, notes);
-  if (seen.empty() && !gives_any(options)) {
-    throw error{error_kind::bad_file,
-                "no known tool's output is in " +
-                    (pastes.size() == 1 ? printable(pastes[0].name) : "the texts"),
-                "the formats are " + format_names()};
+/// Judges the machines, and puts `notes` on the text as a whole before their own.
+inline report judge_machines(std::vector<pasted_machine> machines, std::vector<skip> notes,
+                             const explain_options& options) {
+  name_machines(machines, notes);
+  if (gives_any(options)) {
+    pasted_machine& meant = meant_machine(machines, options, notes);
+    apply_given(meant.contents, options);
+    meant.judged = false;
   }
+  std::vector<report> judged;
+  for (pasted_machine& machine : machines) {
+    if (machine.judged) {
+      judged.push_back(std::move(machine.contents));
+      continue;
+    }
+    adopt_unnamed_link(machine.contents.facts);
+    note_missing_facts(judged.emplace_back(diagnose(std::move(machine.contents), options)));
+  }
+  report result = judged.size() == 1 ? std::move(judged.front()) : combine(std::move(judged));
+  result.skipped.insert(result.skipped.begin(), notes.begin(), notes.end());
+  return result;
+}
+
+/// The machines that the pastes describe, not yet judged.
+inline std::vector<pasted_machine> pasted_machines(const std::vector<paste>& pastes, bool separate,
+                                                   std::vector<skip>& notes) {
+  const std::vector<sighting> seen = read_pastes(pastes, notes);
   std::vector<pasted_machine> machines;
-  for (const machine_pieces& pieces : machine_sorter{seen, options.separate}.release()) {
+  for (const machine_pieces& pieces : machine_sorter{seen, separate}.release()) {
     std::vector<const sighting*> members;
     for (const std::size_t index : pieces.members) members.push_back(&seen[index]);
     machines.push_back({assemble(members), place_of(*members.front(), pastes)});
@@ -89,18 +97,29 @@ inline report explain(const std::vector<paste>& pastes, const explain_options& o
                  "if it is not, give --separate");
     }
   }
-  if (machines.empty()) machines.emplace_back();
-  name_machines(machines, notes);
-  if (gives_any(options)) apply_given(meant_machine(machines, options, notes), options);
+  return machines;
+}
 
-  std::vector<report> judged;
-  for (pasted_machine& machine : machines) {
-    adopt_unnamed_link(machine.contents.facts);
-    note_missing_facts(judged.emplace_back(diagnose(std::move(machine.contents), options)));
+}  // namespace detail
+
+/// Judges the output of other tools, as a live check would judge its own. Prose is passed over.
+/// Several machines become the report's `nodes`; `skipped` says what was cut off, ambiguous or
+/// missing. Throws if nothing is recognised, or if a paste is larger than 64 MiB.
+inline report explain(const std::vector<paste>& pastes, const explain_options& options = {}) {
+  using namespace detail;
+  check_given(options);
+  std::vector<skip> notes;
+  std::vector<pasted_machine> machines = pasted_machines(pastes, options.separate, notes);
+  if (machines.empty() && !gives_any(options)) {
+    throw error{error_kind::bad_file,
+                pastes.empty()
+                    ? "there is no file to explain"
+                    : "no known tool's output is in " +
+                          (pastes.size() == 1 ? printable(pastes[0].name) : "any of the files"),
+                "the formats are " + format_names()};
   }
-  report result = judged.size() == 1 ? std::move(judged.front()) : combine(std::move(judged));
-  result.skipped.insert(result.skipped.begin(), notes.begin(), notes.end());
-  return result;
+  if (machines.empty()) machines.emplace_back();
+  return judge_machines(std::move(machines), std::move(notes), options);
 }
 
 /// The same, for one text.

@@ -43,8 +43,11 @@ inline std::optional<shell_prompt> prompt_in(std::string_view line) {
   if (contains(word, "@") || contains(word, ":~")) {
     const auto sign = line.find_first_of("$#%>");
     const auto host = contains(word, "@") ? text_after(word, "@") : word;
-    const bool has_folder = contains(host, ":") || starts_with(word, "[") || sign < word.size() + 3;
-    if (sign != std::string_view::npos && has_folder) {
+    // Between the name and the sign there is at most a folder.
+    const auto before = trim(line.substr(0, sign));
+    if (sign != std::string_view::npos &&
+        std::count(before.begin(), before.end(), ' ') <=
+            (contains(host, ":") || starts_with(word, "[") ? 3 : 1)) {
       return shell_prompt{host.substr(0, host.find_first_of(":]$#%>")),
                           trim(line.substr(sign + 1))};
     }

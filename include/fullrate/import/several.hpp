@@ -24,6 +24,8 @@ struct pasted_machine {
   report contents{};
   /// Where its first piece is.
   std::string place{};
+  /// A saved report, whose findings stand.
+  bool judged = false;
 
   std::string name() const { return contents.facts.host.name.value_or(""); }
 };
@@ -52,7 +54,7 @@ inline void name_machines(std::vector<pasted_machine>& machines, std::vector<ski
     report& machine = machines[i].contents;
     auto& name = machine.facts.host.name;
     unnamed = unnamed || !name;
-    (machine.measurements.empty() ? facts_alone : numbers) = true;
+    if (!machines[i].judged) (machine.measurements.empty() ? facts_alone : numbers) = true;
     if (!name) name = "machine" + std::to_string(i + 1);
     if (const int use = ++uses[*name]; use > 1) *name += "#" + std::to_string(use);
   }
@@ -70,8 +72,8 @@ inline void name_machines(std::vector<pasted_machine>& machines, std::vector<ski
 }
 
 /// The machine that the given facts are about.
-inline report& meant_machine(std::vector<pasted_machine>& machines, const explain_options& given,
-                             std::vector<skip>& notes) {
+inline pasted_machine& meant_machine(std::vector<pasted_machine>& machines,
+                                     const explain_options& given, std::vector<skip>& notes) {
   std::vector<pasted_machine*> meant;
   for (std::size_t i = 0; i < machines.size(); ++i) {
     const bool named = given.machine == machines[i].name() ||
@@ -94,7 +96,7 @@ inline report& meant_machine(std::vector<pasted_machine>& machines, const explai
          "the given facts were taken to be " + meant[0]->name() + "'s, since it alone lacks them",
          "if they are not, give --machine"});
   }
-  return meant[0]->contents;
+  return *meant[0];
 }
 
 /// One report on machines that were judged each on its own, and have different names.

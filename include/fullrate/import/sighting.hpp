@@ -92,7 +92,7 @@ inline measurement reported(std::string_view tool, std::string name, path_kind k
 
 /// A copy within a GPU's memory, whose `speed` counts the bytes read and those written.
 inline measurement reported_local_copy(std::string_view tool, bytes size, rate speed) {
-  measurement result = reported(tool, "memory/memcpy", path_kind::gpu_memory, size, speed);
+  measurement result = reported(tool, "device_to_device", path_kind::gpu_memory, size, speed);
   result.description.counting = byte_counting::traffic;
   result.description.working_set = size * 2;
   result.description.path.operation = "copy";

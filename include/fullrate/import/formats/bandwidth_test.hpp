@@ -44,7 +44,8 @@ inline void add_row(table& rows, std::string_view size_text, std::string_view ra
   const auto size = size_figure(size_text);
   const auto value = figure(rate_text);
   // The tool always prints a decimal, so a figure without one has lost its end.
-  if (!size || !value || !contains(rate_text, ".") || !is_one_of(rows.unit, {"MB/s", "GB/s"}))
+  if (!size || !value || text_after(rate_text, ".").empty() ||
+      !is_one_of(rows.unit, {"MB/s", "GB/s"}))
     return;
   // Its "MB" was 1,024,000 bytes in some versions and 2^20 in others.
   const bool old = rows.unit == "MB/s";

@@ -45,7 +45,7 @@ inline std::optional<measurement> result_in(const matrix& table, std::size_t row
         table.test.empty() ? !contains(text, "<- ") : starts_with(table.test, "host");
     result = reported_host_copy(tool, to_gpu, host_memory_kind::pinned, size, speed);
   } else {
-    result = reported(tool, "device_to_device", path_kind::gpu_to_gpu, size, speed);
+    result = reported(tool, "peer_copy", path_kind::gpu_to_gpu, size, speed);
     result.description.path.moved_by = mover::copy_engine;
     result.description.path.operation = "copy";
   }
@@ -166,7 +166,8 @@ inline void read(paste_lines& lines, sighting_list& out) {
         columns = cells.size();
       } else if (cells.size() == columns + 1 &&
                  to_number<std::size_t>(cells[0]) == table.rows.size() &&
-                 (!lines.may_be_cut() || contains_any(cells.back(), {".", "N/A"}))) {
+                 (!lines.may_be_cut() || cells.back() == "N/A" ||
+                  text_after(cells.back(), ".").size() >= 2)) {
         auto& row = table.rows.emplace_back();
         for (std::size_t i = 1; i < cells.size(); ++i) row.push_back(figure(cells[i]));
       } else if (lines.may_be_cut() && !table.rows.empty()) {

@@ -1,0 +1,122 @@
+// fullrate explain and fullrate compare. They share a file since the readers are slow to compile.
+#include <iostream>
+#include <memory>
+
+#include <fullrate/compare/json.hpp>
+#include <fullrate/compare/text.hpp>
+#include <fullrate/core/parse.hpp>
+#include <fullrate/import/files.hpp>
+#include <fullrate/import/link_names.hpp>
+
+#include "common.hpp"
+
+namespace {
+namespace fr = fullrate;
+using text_flag = std::optional<std::string>;
+
+struct explain_flags {
+  std::vector<std::string> files;
+  text_flag machine, device, bus_width, memory_clock, ecc, pcie, infiniband, ethernet;
+  text_flag gpu_memory_rate, host_to_gpu_rate, gpu_to_host_rate, rdma_rate;
+  bool separate = false;
+  cli::judging_flags judging;
+  cli::output_flags output;
+};
+
+template <class Parse>
+auto parsed(const char* name, const text_flag& text, Parse parse)
+    -> std::optional<decltype(parse(*text))> {
+  try {
+    return text ? std::optional{parse(*text)} : std::nullopt;
+  } catch (const fr::error& failure) {
+    throw fr::error{failure.kind(), name + (": " + failure.cause()), failure.remedy()};
+  }
+}
+
+bool on_or_off(const std::string& text) {
+  if (text == "on" || text == "off") return text == "on";
+  throw fr::error{fr::error_kind::invalid_argument, "'" + text + "' is neither on nor off"};
+}
+
+fr::explain_options options_from(const explain_flags& flags) {
+  fr::explain_options options{flags.judging.options()};
+  options.machine = flags.machine.value_or("");
+  options.device = flags.device.value_or("");
+  options.separate = flags.separate;
+  if (flags.bus_width) options.memory_bus_bits = cli::whole_number("--bus-width", *flags.bus_width);
+  options.memory_clock = parsed("--memory-clock", flags.memory_clock, fr::parse_frequency);
+  options.ecc = parsed("--ecc", flags.ecc, on_or_off);
+  options.pcie = parsed("--pcie", flags.pcie, fr::parse_pcie_link);
+  options.infiniband = parsed("--ib", flags.infiniband, fr::parse_infiniband_link);
+  options.ethernet = parsed("--ethernet", flags.ethernet, fr::parse_rate);
+  options.gpu_memory_rate = parsed("--gpu-memory-rate", flags.gpu_memory_rate, fr::parse_rate);
+  options.host_to_gpu_rate = parsed("--h2d-rate", flags.host_to_gpu_rate, fr::parse_rate);
+  options.gpu_to_host_rate = parsed("--d2h-rate", flags.gpu_to_host_rate, fr::parse_rate);
+  options.rdma_rate = parsed("--rdma-rate", flags.rdma_rate, fr::parse_rate);
+  return options;
+}
+
+void define_explain(cli::command& program) {
+  const auto flags = std::make_shared<explain_flags>();
+  auto command = program.subcommand(
+      "explain",
+      "Judge the output of lspci, nvidia-smi, the InfiniBand tools and benchmarks, or a saved "
+      "report",
+      "sudo lspci -vv | fullrate explain -\n"
+      "fullrate explain post.txt --gpu-memory-rate 158GB/s --ecc off --bus-width 384");
+  command.list("files", flags->files, "FILE", "Pastes or saved reports; - is standard input");
+  command.option("--bus-width", flags->bus_width, "BITS", "The width of the GPU's memory bus");
+  command.option("--memory-clock", flags->memory_clock, "CLOCK", "Its highest clock: 2505MHz");
+  command.option("--ecc", flags->ecc, "on|off", "Whether the GPU has ECC on");
+  command.option("--pcie", flags->pcie, "LINK", "The device's link while it works: gen3x16");
+  command.option("--ib", flags->infiniband, "LINK", "The InfiniBand port's link: 4xEDR");
+  command.option("--ethernet", flags->ethernet, "RATE", "The RoCE port's speed: 100Gb/s");
+  command.option("--gpu-memory-rate", flags->gpu_memory_rate, "RATE",
+                 "A measured copy within the GPU, in bytes read plus written");
+  command.option("--h2d-rate", flags->host_to_gpu_rate, "RATE",
+                 "A measured pinned copy to the GPU");
+  command.option("--d2h-rate", flags->gpu_to_host_rate, "RATE",
+                 "A measured pinned copy from the GPU");
+  command.option("--rdma-rate", flags->rdma_rate, "RATE", "A measured RDMA rate, one way");
+  command.option("--machine", flags->machine, "NAME", "The machine that the flags above are about");
+  command.option("--device", flags->device, "ID", "The GPU or port that they are about");
+  command.flag("--separate", flags->separate,
+               "Join output across prose and files only by host name or GUID");
+  flags->judging.add_to(command);
+  flags->output.add_to(command);
+  command.action([flags] {
+    flags->output.validate();
+    return cli::finish(fr::explain_files(flags->files, options_from(*flags)), flags->output);
+  });
+}
+
+struct compare_flags {
+  std::vector<std::string> files;
+  text_flag json;
+};
+
+int compare(const compare_flags& flags) {
+  std::vector<fr::report> reports;
+  reports.reserve(flags.files.size());
+  for (const std::string& path : flags.files) reports.push_back(fr::import_report(path));
+  const fr::comparison compared = fr::compare(std::move(reports));
+  if (flags.json != "-") std::cout << fr::to_text(compared, {cli::use_color()});
+  if (flags.json) cli::write_output(*flags.json, fr::to_json(compared));
+  return 0;  // a comparison warns, and never fails a machine
+}
+
+void define_compare(cli::command& program) {
+  const auto flags = std::make_shared<compare_flags>();
+  auto command =
+      program.subcommand("compare", "Show what differs between machines, or between days",
+                         "fullrate compare good.json slow.json\nfullrate compare reports/*.json");
+  command.list("files", flags->files, "FILE", "Two or more saved reports or pastes");
+  command.option("--json", flags->json, "FILE",
+                 "Save the comparison as JSON; - is standard output");
+  command.action([flags] { return compare(*flags); });
+}
+
+const cli::registration explain_command{30, define_explain};
+const cli::registration compare_command{40, define_compare};
+
+}  // namespace

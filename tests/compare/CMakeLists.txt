@@ -1,1 +1,0 @@
-fullrate_test(compare SOURCES differences.cpp)

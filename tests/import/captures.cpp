@@ -1,0 +1,174 @@
+// Other people's machines and threads, from the folder that FULLRATE_CAPTURES names.
+#include <cstdlib>
+#include <filesystem>
+
+#include <fullrate/facts/sysfs.hpp>
+#include <fullrate/import/files.hpp>
+#include <fullrate/output/tree.hpp>
+#include <sysfs/fake_sysfs.hpp>
+
+#include "samples.hpp"
+
+namespace {
+
+std::string captured(const std::string& path) {
+  const char* folder = std::getenv("FULLRATE_CAPTURES");
+  REQUIRE_MESSAGE(folder != nullptr, "FULLRATE_CAPTURES is not set");
+  return std::string{folder != nullptr ? folder : ""} + "/" + path;
+}
+
+fr::report thread_named(const std::string& name, const fr::explain_options& options = {}) {
+  return fr::explain_files({captured("threads/" + name + ".txt")}, options);
+}
+
+std::size_t count_of(const fr::report& report, const std::string& id) {
+  return static_cast<std::size_t>(std::count_if(report.findings.begin(), report.findings.end(),
+                                                [&](const auto& found) { return found.id == id; }));
+}
+
+}  // namespace
+
+TEST_SUITE("captures" * doctest::skip()) {
+  TEST_CASE("the ConnectX-3 is held back by its slot") {
+    const auto report = thread_named("connectx3-slow-slot");
+    CHECK(report.verdict() == fr::verdict::fail);
+    CHECK(count_of(report, "pcie-width") == 1);
+    CHECK(count_of(report, "pcie-speed") == 1);
+    CHECK(count_of(report, "ib-width") + count_of(report, "unexplained") == 0);
+    CHECK(report.measurements.at(0).outcome == fr::verdict::pass);
+  }
+
+  TEST_CASE("both ConnectX-5 ports are one lane wide") {
+    const auto report = thread_named("connectx5-one-lane");
+    CHECK(report.verdict() == fr::verdict::fail);
+    CHECK(count_of(report, "ib-width") == 2);
+    CHECK(count_of(report, "ib-speed") + count_of(report, "port-down") == 0);
+  }
+
+  TEST_CASE("both GTX 1080 Ti cards are asymmetric, and the first one's link does not explain it") {
+    const auto report = thread_named("gtx1080ti-slow-copies");
+    CHECK(count_of(report, "asymmetry") == 2);
+    CHECK(report.findings.size() == 2);
+    fr::explain_options options;
+    options.machine = "machine1";
+    options.pcie = fr::pcie_link{fr::pcie_gen::gen3, 16};
+    const auto tied = thread_named("gtx1080ti-slow-copies", options);
+    CHECK(tied.find("unexplained", "machine1/gpu0") != nullptr);
+    CHECK(count_of(tied, "asymmetry") == 2);
+    CHECK(count_of(tied, "pcie-width") + count_of(tied, "pcie-speed") == 0);
+  }
+
+  TEST_CASE("the K80 is idle in the paste, and held back by its clocks at 158 GB/s") {
+    const auto report = thread_named("k80-low-clocks");
+    CHECK(report.verdict() != fr::verdict::fail);
+    CHECK(count_of(report, "idle-state") == 1);
+    fr::explain_options options;
+    options.gpu_memory_rate = 158_GB_per_s;
+    options.ecc = false;
+    options.memory_bus_bits = 384;
+    const auto given = thread_named("k80-low-clocks", options);
+    CHECK(count_of(given, "gpu-clocks") == 1);
+    CHECK(count_of(given, "gpu-throttle") == 0);
+  }
+
+  TEST_CASE("nothing blames the M2090") {
+    const auto report = thread_named("m2090-not-the-hardware");
+    CHECK(report.verdict() == fr::verdict::unknown);
+    CHECK(report.nodes.size() == 2);
+  }
+
+  TEST_CASE(
+      "each capture is one machine, and only the one whose power brake is on gets a warning") {
+    int count = 0;
+    for (const auto& file : std::filesystem::recursive_directory_iterator{captured("captures")}) {
+      if (file.path().extension() != ".txt" && file.path().extension() != ".json") continue;
+      const std::string name = file.path().filename();
+      CAPTURE(name);
+      const auto report = fr::explain_files({file.path()});
+      CHECK(report.nodes.empty());
+      CHECK((report.verdict() >= fr::verdict::warn) == (name == "q-535-8xh100.txt"));
+      CHECK(says(report, "cut off") == (name == "a100-vf-ibpanic.txt"));
+      ++count;
+    }
+    CHECK(count >= 54);
+  }
+
+  TEST_CASE("the captures' figures are read") {
+    struct figure {
+      const char* file;
+      const char* name;
+      double gigabytes;
+    };
+    for (const figure& one : std::vector<figure>{
+             {"babelstream/2080ti-cuda.txt", "gpu0/memory/triad", 555.659},
+             {"babelstream/a100-cuda-4runs.txt", "gpu0/memory/triad", 1370.221},
+             {"babelstream/a64fx-cpu-omp.txt", "host/triad", 804.314},
+             {"babelstream/k40-v2.txt", "gpu0/memory/triad", 190.823},
+             {"babelstream/k80-ecc-off.txt", "gpu0/memory/triad", 203.422},
+             {"babelstream/k80-ecc-on.txt", "gpu0/memory/triad", 176.954},
+             {"babelstream/mi50-opencl.txt", "gpu0/memory/triad", 778.193},
+             {"babelstream/v100-cuda.txt", "gpu0/memory/triad", 836.855},
+             {"bandwidthTest/2xk80-quick-mbs.txt", "gpu0/device_to_host/pinned/sum",
+              9.6861 * 1.024},
+             {"bandwidthTest/4xrtx6000ada-quick.txt", "gpu0/host_to_device/pinned", 26.8},
+             {"bandwidthTest/k80-csv-mbs.txt", "gpu0/device_to_device", 155.4188 * 1.024},
+             {"bandwidthTest/v100-shmoo-d2d.txt", "gpu0/device_to_device", 762.8},
+             {"bandwidthTest/v100-shmoo-d2h.txt", "gpu0/device_to_host/pinned", 13.1},
+             {"bandwidthTest/v100-shmoo-h2d.txt", "gpu0/host_to_device/pinned", 12.4},
+             {"nvbandwidth/4x5090-v0.8.json", "gpu3/host_to_device/pinned", 56.3959},
+             {"nvbandwidth/d2d-8gpu.txt", "gpu0/device_to_device_memcpy_write_ce/gpu6", 274.89},
+             {"nvbandwidth/h2d-8gpu.txt", "gpu4/host_to_device/pinned", 26.19},
+             {"nvbandwidth/h2d-bidir-8gpu.txt", "gpu3/host_to_device_bidirectional_memcpy_ce",
+              19.59},
+             {"perftest/read-bw-table-only.txt", "port/rdma", 197.48 / 8},
+             {"perftest/write-bw-4qp-rdmacm.txt", "mlx5_5:1/write", 98.01 / 8},
+             {"perftest/write-bw-8m-loopback.txt", "ib0:1/write", 24.05672 * 1.048576},
+             {"perftest/write-bw-all-interleaved.txt", "ib0:1/write", 23.24068 * 1.048576},
+             {"perftest/write-bw-bidirectional.txt", "<RDMA-NIC-2>:1/write/both_ways", 204.59 / 8},
+             {"perftest/write-bw-roce-gpudirect.txt", "mlx5_0:1/write", 92.39 / 8}}) {
+      const std::string file = one.file;
+      CAPTURE(file);
+      CHECK(gigabytes(fr::explain_files({captured("captures/" + file)}), one.name) ==
+            about(one.gigabytes));
+    }
+    const auto server = fr::explain_files({captured("captures/lspci/dell-8xh100-cx7-full.txt")});
+    CHECK(server.facts.gpus.size() == 8);
+    CHECK(server.facts.gpus.at(0).pci.links.size() >= 2);
+    const auto busy =
+        fr::explain_files({captured("captures/nvidia-smi/q-535-8x4090-mixed-gen.txt")});
+    CHECK(count_of(busy, "idle-state") == 3);
+    CHECK(count_of(fr::explain_files({captured("captures/ibstat/h100-roce-2-down.txt")}),
+                   "port-down") == 2);
+  }
+
+  TEST_CASE("each captured sysfs tree is read and drawn, with no warning") {
+    struct tree {
+      const char* name;
+      std::size_t gpus, ports;
+      const char* shows;
+    };
+    for (const tree& one :
+         std::vector<tree>{{"dgx-spark-gb10-cpu-only", 0, 0, "20 cores, 1 NUMA node"},
+                           {"ghw-p100-no-link-files", 1, 0, "GPU [10de:15f8]"},
+                           {"h100-ndr-class-infiniband", 0, 9, "4X NDR"},
+                           {"node-exporter-fixtures", 0, 3, "4X QDR"},
+                           {"pci-domain-32bit", 0, 0, "host"},
+                           {"power9-gpu-numa-nodes", 0, 0, "2 NUMA nodes"},
+                           {"procfs-fixtures", 0, 4, "4X EDR"},
+                           {"xeon-8ve-2cx4-plx", 0, 0, "0000:18:00.0  switch"},
+                           {"xeon-cx3-fdr", 0, 1, "4X FDR"}}) {
+      const std::string name = one.name;
+      CAPTURE(name);
+      const fake_sysfs sys;
+      const std::string unpack =
+          "tar -C '" + sys.root() + "/..' -xzf '" + captured("captures/sysfs/" + name) + ".tar.gz'";
+      REQUIRE(std::system(unpack.c_str()) == 0);
+      const auto report = fr::diagnose(fr::read_sysfs({sys.root()}));
+      CHECK(report.facts.gpus.size() == one.gpus);
+      CHECK(report.facts.ports.size() == one.ports);
+      CHECK(fr::detail::contains(fr::to_tree(report.facts), one.shows));
+      // That tree was put together by hand, and has a port at 1X.
+      if (name != "procfs-fixtures") CHECK(report.verdict() < fr::verdict::warn);
+    }
+  }
+}

@@ -1,0 +1,23 @@
+#include <fullrate/import/files.hpp>
+#include <sysfs/fake_sysfs.hpp>
+
+#include "samples.hpp"
+
+TEST_CASE("a saved report is judged again, and keeps what only its baseline showed") {
+  const fake_sysfs folder;
+  const std::string path = folder.root() + "/report.json";
+  auto saved = fr::explain(sample("ibstatus"));
+  saved.findings.push_back({"device-missing", "gpu3", fr::severity::warn});
+  saved.facts.ports.at(0).width = 1;
+  fr::save_report(saved, path);
+  const auto report = fr::explain_files({path});
+  CHECK(report.findings.at(0).id == "ib-width");
+  CHECK(report.find("device-missing") != nullptr);
+  CHECK(fr::explain_files({path, SAMPLES "/vstat.txt"}).nodes.size() == 2);
+  CHECK(fr::import_report(path).facts.host.name == path);
+  CHECK(fr::import_report(SAMPLES "/nvbandwidth-json.txt").facts.host.name == "rack9");
+
+  fr::detail::write_file(path, fr::to_json(saved).substr(0, 90));
+  CHECK_THROWS_WITH(fr::explain_files({path}), doctest::Contains("cut off"));
+  CHECK_THROWS_WITH(fr::explain_files({path + "x"}), doctest::Contains("cannot open"));
+}

@@ -1,0 +1,59 @@
+#include <fullrate/import/link_names.hpp>
+
+#include "samples.hpp"
+
+TEST_CASE("the report names the missing fact, and giving it settles the question") {
+  const auto text = sample("nvidia-smi") + sample("babelstream");
+  CHECK(says(fr::explain(text), "--bus-width"));
+  fr::explain_options options;
+  options.memory_bus_bits = 5120;
+  const auto report = fr::explain(text, options);
+  CHECK(result_named(report, "gpu0/memory/triad").expected.value().ceiling / 1_GB_per_s ==
+        about(1555.2));
+  CHECK(report.verdict() == fr::verdict::pass);
+  CHECK_FALSE(says(report, "--bus-width"));
+}
+
+TEST_CASE("given facts alone are judged") {
+  fr::explain_options options;
+  options.infiniband = fr::infiniband_link{fr::ib_speed::edr, 4};
+  options.rdma_rate = 50_Gbit_per_s;
+  CHECK(fr::explain("", options).find("unexplained") != nullptr);
+  options.pcie = fr::pcie_link{fr::pcie_gen::gen3, 8};
+  CHECK(fr::explain("", options).find("unexplained") == nullptr);
+  options.rdma_rate = fr::rate{};
+  CHECK_THROWS_WITH(fr::explain("", options), doctest::Contains("a rate cannot be 0"));
+}
+
+TEST_CASE("given facts go to one machine and one device, or are refused") {
+  const auto two = sample("bandwidthTest") + prose + sample("bandwidthTest");
+  fr::explain_options options;
+  options.pcie = fr::pcie_link{fr::pcie_gen::gen5, 16};
+  CHECK_THROWS_WITH(fr::explain(two, options), doctest::Contains("--machine: machine1 ("));
+  options.machine = "machine7";
+  CHECK_THROWS_WITH(fr::explain(two, options), doctest::Contains("no machine 'machine7'"));
+  options.machine = "2";
+  const auto report = fr::explain(two, options);
+  CHECK(report.find("unexplained", "machine2/gpu0") != nullptr);
+  CHECK(report.nodes.at(0).findings.empty());
+
+  options.machine.clear();
+  const auto mixed = sample("bandwidthTest") + sample("ibstat");
+  CHECK_THROWS_WITH(fr::explain(mixed, options), doctest::Contains("--device: gpu0, mlx5_2:1"));
+  options.device = "mlx5_2:1";
+  CHECK(fr::explain(mixed, options).facts.gpus.at(0).pci.links.empty());
+  options.device = "gpu9";
+  CHECK_THROWS_WITH(fr::explain(mixed, options), doctest::Contains("no device 'gpu9'"));
+}
+
+TEST_CASE("links are read as people write them") {
+  for (const char* name : {"gen3x16", "PCIe Gen3 x16", "3.0 x16"}) {
+    CHECK(fr::to_string(fr::parse_pcie_link(name)) == "PCIe Gen3 x16");
+  }
+  for (const char* name : {"4xFDR10", "fdr10 4X", "FDR10"}) {
+    CHECK(fr::to_string(fr::parse_infiniband_link(name)) == "InfiniBand 4X FDR10");
+  }
+  CHECK_THROWS_WITH(fr::parse_pcie_link("x16"), doctest::Contains("gen3x16"));
+  CHECK_THROWS_WITH(fr::parse_pcie_link("gen9x16"), doctest::Contains("no PCIe Gen9"));
+  CHECK_THROWS_WITH(fr::parse_infiniband_link("3xEDR"), doctest::Contains("4xEDR"));
+}

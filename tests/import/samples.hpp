@@ -1,0 +1,48 @@
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <stdexcept>
+#include <string>
+
+#include <fullrate/core/files.hpp>
+#include <fullrate/import/explain.hpp>
+
+namespace fr = fullrate;
+using namespace fr::literals;
+
+inline std::string sample(const std::string& name) {
+  return fr::detail::read_file(SAMPLES "/" + name + ".txt", 1 << 20);
+}
+
+/// `text` with each `from` replaced. There must be one.
+inline std::string with(std::string text, const std::string& from, const std::string& to) {
+  if (text.find(from) == std::string::npos) throw std::logic_error{"no '" + from + "' to replace"};
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+inline const std::string prose = "\nAnd here is what we get when we run the next one:\n";
+
+inline fr::judged_measurement result_named(const fr::report& report, const std::string& name) {
+  for (const auto& result : report.measurements) {
+    if (result.description.name == name) return result;
+  }
+  throw std::logic_error{"no measurement " + name};
+}
+
+inline double gigabytes(const fr::report& report, const std::string& name) {
+  return result_named(report, name).median.bytes_per_second() / 1e9;
+}
+
+inline doctest::Approx about(double value) { return doctest::Approx{value}.epsilon(1e-4).scale(0); }
+
+/// Whether a note on the text has these words.
+inline bool says(const fr::report& report, const std::string& words) {
+  for (const auto& note : report.skipped) {
+    if (fr::detail::contains(note.reason + note.remedy, words)) return true;
+  }
+  return false;
+}
