@@ -1,0 +1,33 @@
+// A libFuzzer target for all that reads a user's file: the tools' readers and the report loader.
+// Any exception but a refusal of the file, and any control character in the output, is a crash.
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <string>
+
+#include <fullrate/compare/text.hpp>
+#include <fullrate/import/files.hpp>
+#include <fullrate/output/tree.hpp>
+
+namespace fr = fullrate;
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  const std::string text{data, data + size};
+  fr::report report;
+  try {
+    report = fr::detail::is_saved_report(text) ? fr::detail::judge_again(fr::parse_report(text), {})
+                                               : fr::explain(text);
+  } catch (const fr::error& refusal) {
+    if (refusal.kind() != fr::error_kind::bad_file) throw;
+    if (fr::detail::printable(refusal.what()) != refusal.what()) std::abort();
+    return 0;
+  }
+  const fr::report reloaded = fr::parse_report(fr::to_json(report));
+  if (reloaded.verdict() != report.verdict()) std::abort();
+  const std::string shown = fr::to_text(report) + fr::to_tree(report.facts) +
+                            fr::to_text(fr::compare({report, reloaded}));
+  const auto control = [](unsigned char c) { return (c < ' ' && c != '\n') || c == 0x7f; };
+  if (std::any_of(shown.begin(), shown.end(), control)) std::abort();
+  return 0;
+}
