@@ -103,9 +103,7 @@ inline bool read_throttle(std::string_view key, std::string_view value, gpu_fact
 inline bool read_value(std::string_view heading, std::string_view key, std::string_view value,
                        entry& now) {
   gpu_facts& gpu = now.gpu;
-  const auto enabled = is_one_of(value, {"Enabled", "Disabled"}) && key == "Current"
-                           ? std::optional{value == "Enabled"}
-                           : std::nullopt;
+
   if (key == "Product Name") {
     name_gpu(gpu, value);
     return gpu.name.has_value();
@@ -122,8 +120,11 @@ inline bool read_value(std::string_view heading, std::string_view key, std::stri
   }
   if (key == "GPU Current Temp")
     return set_if_known(gpu.temperature_celsius, figure_in(value, "C"));
-  if (heading == "MIG Mode") return set_if_known(gpu.mig, enabled);
-  if (is_one_of(heading, {"ECC Mode", "Ecc Mode"})) return set_if_known(gpu.ecc, enabled);
+  if (is_one_of(heading, {"MIG Mode", "ECC Mode", "Ecc Mode"}) && key == "Current" &&
+      is_one_of(value, {"Enabled", "Disabled"})) {
+    (heading == "MIG Mode" ? gpu.mig : gpu.ecc) = value == "Enabled";
+    return true;
+  }
   if (heading == "Utilization" && is_one_of(key, {"Gpu", "GPU"}) && ends_with(value, "%")) {
     return set_if_known(now.utilisation, leading_number<double>(value));
   }
