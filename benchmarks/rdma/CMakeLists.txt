@@ -4,3 +4,8 @@ endif()
 
 fullrate_program(rdma-null-run SOURCES null_run.cpp LINK fullrate::rdma)
 target_include_directories(rdma-null-run PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+
+if(TARGET fullrate-bench)
+  target_sources(fullrate-bench PRIVATE loops.cpp)
+  target_link_libraries(fullrate-bench PRIVATE fullrate::rdma)
+endif()
