@@ -154,9 +154,15 @@ inline void nvlink_down(inquiry& at, const gpu_facts& gpu) {
   if (gpu.nvlink_generation >= 1 && gpu.nvlink_generation <= 5) {
     found.rate_after_fix = expect(nvlink{*gpu.nvlink_generation, *gpu.nvlinks_total}).band;
   }
-  inquiry::blame(found, at.short_on(gpu.id, [](const exhibit& one) {
-    return one.path().kind == path_kind::gpu_to_gpu;
-  }));
+  // Its links also carry what its peers send, and the fault is not theirs.
+  std::vector<exhibit*> shortfalls;
+  for (exhibit& one : at.exhibits) {
+    const bool an_end = one.path().device == gpu.id || one.path().peer == gpu.id;
+    if (an_end && one.path().kind == path_kind::gpu_to_gpu && one.is_short()) {
+      shortfalls.push_back(&one);
+    }
+  }
+  inquiry::blame(found, shortfalls);
 }
 
 inline void gpus(inquiry& at) {

@@ -1,0 +1,246 @@
+// The whole of fullrate::check against simulated GPUs, healthy and with each fault in turn.
+#include <filesystem>
+#include <fullrate/check.hpp>
+#include <gpu/simulated/machine.hpp>
+#include <thread>
+
+namespace {
+
+/// Cards slow enough that buffers of a few MiB count as large transfers.
+simulator::machine& modest(std::size_t count = 1) {
+  simulator::machine& machine = simulate(count);
+  for (simulator::gpu& card : machine.gpus) {
+    card.memory_mhz = 200;
+    card.nvlinks = 3;
+  }
+  return machine;
+}
+
+/// The budget is far more than is needed, since most of it is spent on the virtual clock.
+fr::check_options roomy() {
+  fr::check_options options;
+  options.budget = 20s;
+  options.gpu_memory = options.host_memory = 16_MiB;
+  return options;
+}
+
+gpu::suite_options every_gpu() { return {{}, true}; }
+
+fr::report check_all(const fr::check_options& options = roomy()) {
+  return fr::check({gpu::suite{every_gpu()}}, options);
+}
+
+/// The findings about GPUs, as "severity id subject". The machine that runs the test has its own.
+std::vector<std::string> about_gpus(const fr::report& report, fr::severity least) {
+  std::vector<std::string> lines;
+  for (const fr::finding& found : report.findings) {
+    if (found.severity < least || found.subject.rfind("gpu", 0) != 0) continue;
+    lines.push_back(fr::to_string(found.severity) + " " + found.id + " " + found.subject);
+  }
+  return lines;
+}
+
+std::string alarms(const fr::report& report) {
+  return fr::detail::join(about_gpus(report, fr::severity::warn), "; ");
+}
+
+std::vector<std::string> names_in(const fr::report& report) {
+  std::vector<std::string> names;
+  for (const auto& each : report.measurements) names.push_back(each.description.name);
+  return names;
+}
+
+std::ptrdiff_t entries_in(const char* folder) {
+  return std::distance(std::filesystem::directory_iterator{folder}, {});
+}
+
+}  // namespace
+
+TEST_CASE("healthy GPUs pass on every path") {
+  modest(2);
+  const fr::report report = check_all();
+  CHECK(about_gpus(report, fr::severity::note).empty());
+  CHECK(names_in(report) ==
+        std::vector<std::string>{
+            "gpu0/device_to_device", "gpu1/device_to_device", "gpu0/host_to_device/pinned",
+            "gpu0/device_to_host/pinned", "gpu1/host_to_device/pinned",
+            "gpu1/device_to_host/pinned", "gpu0/peer_write/gpu1", "gpu1/peer_write/gpu0",
+            "gpu0/both_ways/pinned", "gpu1/both_ways/pinned", "gpus/host_to_device/pinned"});
+  for (const auto& each : report.measurements) {
+    INFO(each.description.name);
+    CHECK(each.verification == passed);
+    CHECK((each.outcome == fr::verdict::pass || each.description.path.devices_at_once > 1));
+  }
+  CHECK(simulator::recorded().most_device_memory <= (16_MiB).count());
+}
+
+TEST_CASE("the kernel suite passes healthy GPUs, and feels a low SM clock") {
+  simulator::machine& machine = modest(2);
+  machine.gpus[1].sm_mhz = 600;
+  fr::check_options options = roomy();
+  options.gpu_memory = 12_MiB;
+  options.host_memory = 4_MiB;
+  const fr::report report = fr::check({gpu::kernel_suite{every_gpu()}}, options);
+  CHECK(alarms(report) == "fail gpu-clocks gpu1");
+  for (const auto& each : report.measurements) CHECK(each.verification == passed);
+  CHECK(fr::detail::has(names_in(report), "gpu0/triad_kernel/16"));
+  CHECK(fr::detail::has(names_in(report), "gpu0/device_to_host/pinned/kernel"));
+  CHECK(fr::detail::has(names_in(report), "gpu1/peer_write/gpu0/kernel"));
+}
+
+TEST_CASE("each fault is named, on the GPU that has it, and nothing else is blamed") {
+  struct fault {
+    std::string expected;
+    void (*inject)(simulator::gpu&);
+  };
+  using card = simulator::gpu;
+  const fault faults[] = {
+      {"fail pcie-width gpu1", [](card& bad) { bad.pcie_width = 4; }},
+      {"fail pcie-speed gpu1", [](card& bad) { bad.pcie_generation = 2; }},
+      {"fail pcie-slot gpu1", [](card& bad) { bad.pcie_generation = bad.max_pcie_generation = 1; }},
+      {"warn pcie-errors gpu1", [](card& bad) { bad.replays_per_second = 5000; }},
+      {"fail gpu-clocks gpu1", [](card& bad) { bad.sm_mhz = 400; }},
+      {"fail gpu-throttle gpu1",
+       [](card& bad) {
+         bad.sm_mhz = 400;
+         bad.throttle_reasons = 0x48;
+       }},
+      {"fail gpu-ecc gpu1", [](card& bad) { bad.ecc_errors_per_second = 100; }},
+      {"warn gpu-busy gpu1", [](card& bad) { bad.other_processes = 2; }},
+      {"warn gpu-mig gpu1",
+       [](card& bad) {
+         bad.mig = true;
+         bad.memory_efficiency = 0.2;
+       }},
+      {"fail unexplained gpu1", [](card& bad) { bad.memory_efficiency = 0.2; }},
+      {"fail data-corruption gpu1", [](card& bad) { bad.corrupts = true; }},
+      {"warn unexplained gpu1", [](card& bad) { bad.hangs = true; }},
+  };
+  for (const fault& each : faults) {
+    each.inject(modest(2).gpus[1]);
+    gpu::suite_options options = every_gpu();
+    options.peers = options.all_at_once = false;
+    options.timeout = 100ms;
+    CHECK(alarms(fr::check({gpu::suite{options}}, roomy())) == each.expected);
+    CHECK(simulator::recorded().blocked_for_ever == 0);
+  }
+}
+
+TEST_CASE("one slow direction on a sound link is unexplained and asymmetric") {
+  modest().gpus[0].to_host_efficiency = 0.2;
+  const fr::report report = check_all();
+  CHECK(report.find("unexplained", "gpu0") != nullptr);
+  CHECK(report.find("asymmetry", "gpu0") != nullptr);
+  CHECK(report.find("pcie-width", "gpu0") == nullptr);
+}
+
+TEST_CASE("NVLinks that are down are blamed on their own GPU, and not on its peers") {
+  modest(3).gpus[1].nvlinks_down = 2;
+  CHECK(alarms(check_all()) == "fail nvlink gpu1");
+}
+
+TEST_CASE("boost that comes late is not blamed on the hardware") {
+  modest().gpus[0].boost_after = 1.5;
+  const fr::report report = check_all();
+  CHECK(alarms(report).find("fail") == std::string::npos);
+}
+
+TEST_CASE("machines that are unusual but healthy raise no alarm") {
+  using machine = simulator::machine;
+  void (*const oddities[])(machine&) = {
+      [](machine& odd) { odd.nvml = false; },
+      [](machine& odd) { odd.nvml_status = 4; },
+      [](machine& odd) { odd.nvlink_switch = false; },
+      [](machine& odd) { odd.host_rate = 30e9; },
+      [](machine& odd) { odd.gpus[1].peer_access = false; },
+      [](machine& odd) { odd.gpus[1].throttle_reasons = 0x4; },  // at its power cap
+      [](machine& odd) { odd.gpus[1].lifetime_replays = 100'000; },
+      [](machine& odd) {
+        for (auto& card : odd.gpus) card.nvlinks_down = card.nvlinks;  // no bridges fitted
+      },
+      [](machine& odd) {
+        for (auto& card : odd.gpus) card.coherent_host_link = true;
+      },
+      [](machine& odd) {
+        for (auto& card : odd.gpus) card.pcie_generation = card.max_pcie_generation = 3;
+      },
+  };
+  for (std::size_t i = 0; i < std::size(oddities); ++i) {
+    INFO("oddity ", i);
+    oddities[i](modest(i == 2 ? 4 : 2));
+    const fr::report report = check_all();
+    CHECK(alarms(report) == "");
+    CHECK(report.find("small-transfer") == nullptr);  // which would excuse any rate
+  }
+}
+
+TEST_CASE("a baseline catches a GPU that has gone, and one that has slowed a little") {
+  modest(3);
+  fr::check_options options = roomy();
+  options.baseline = check_all();
+  modest(2).gpus[0].memory_efficiency = 0.65;
+  const fr::report report = check_all(options);
+  CHECK(report.find("device-missing") != nullptr);
+  CHECK(report.find("below-baseline", "gpu0") != nullptr);
+  CHECK(report.find("below-baseline", "gpu1") == nullptr);
+}
+
+TEST_CASE("what cannot be measured is skipped with its reason, and fails nothing") {
+  const auto reasons = [](const fr::report& report) {
+    std::string all;
+    for (const fr::skip& each : report.skipped) all += each.name + ": " + each.reason + "\n";
+    CHECK(alarms(report) == "");
+    return all;
+  };
+  modest().driver = false;
+  CHECK(reasons(check_all()).c_str() == doctest::Contains("the driver is missing"));
+  modest().gpus[0].memory = 2 << 20;
+  CHECK(reasons(check_all()).c_str() == doctest::Contains("only 1 MiB may be used"));
+  modest(2).gpus[0].lost = true;
+  const fr::report report = check_all();
+  CHECK(reasons(report).c_str() == doctest::Contains("cannot use gpu0"));
+  CHECK(fr::detail::has(names_in(report), "gpu1/device_to_device"));
+}
+
+TEST_CASE("by default a check touches only the current GPU, and leaves the process as it was") {
+  modest(3);
+  REQUIRE(cudaSetDevice(1) == cudaSuccess);
+  const auto descriptors = entries_in("/proc/self/fd");
+  const auto threads = entries_in("/proc/self/task");
+  const auto cpus = fr::detail::allowed_cpus();
+  const fr::report report = fr::check({gpu::suite{}}, roomy());
+  CHECK(names_in(report).size() == 4);
+  CHECK(simulator::recorded().contexts == std::vector{1});
+  CHECK(simulator::recorded().default_stream_operations == 0);
+  CHECK(simulator::outstanding().total() == 0);
+  CHECK(gpu::device::current().index() == 1);
+  CHECK(entries_in("/proc/self/fd") == descriptors);
+  CHECK(entries_in("/proc/self/task") <= threads);
+  CHECK(fr::detail::allowed_cpus() == cpus);
+}
+
+TEST_CASE("two threads may check at once") {
+  modest(2);
+  fr::report theirs;
+  std::thread other{[&] { theirs = check_all(); }};
+  const fr::report ours = check_all();
+  other.join();
+  for (const fr::report* report : {&ours, &std::as_const(theirs)}) {
+    CHECK(report->skipped.empty());
+    for (const auto& each : report->measurements) CHECK(each.verification == passed);
+  }
+  CHECK(simulator::outstanding().total() == 0);
+}
+
+TEST_CASE("an error at any CUDA call of a suite's preparation becomes part of the report") {
+  for (std::size_t call = 1;; ++call) {
+    modest(2);
+    simulator::fail_call(call);
+    fr::check_options hurried = roomy();
+    hurried.budget = 1ms;  // too short for any step
+    const fr::report report = check_all(hurried);
+    REQUIRE(simulator::outstanding().total() == 0);
+    REQUIRE_FALSE(report.skipped.empty());
+    if (simulator::failed_call().empty()) break;
+  }
+}
