@@ -45,7 +45,18 @@ on_cpu(gpu-example-width-sweep examples/gpu/width_sweep.cu "256 KiB( +[0-9]+%)+ 
   ARGUMENTS 256KiB)
 on_cpu(gpu-example-offload examples/gpu/offload.cu
   "32 operations, no transfers: [^\n]*FLOP/s, [0-9]+% of a copy" ARGUMENTS 64KiB)
-#LATER
+on_cpu(gpu-compare benchmarks/gpu/compare.cu "both_ways/pinned against a long run"
+  ARGUMENTS 256KiB 50ms SOURCES simulator/no_cub.cpp)
+if(TARGET fullrate::benchmark)
+  on_cpu(gpu-example-microbenchmark examples/gpu/microbenchmark.cu
+    "copy16/1048576.*share_of_peak=0.8.*gpu0/stencil: .* of the ceiling"
+    ARGUMENTS --benchmark_filter=/1048576/ --benchmark_min_time=0.01 LINK fullrate::benchmark)
+  on_cpu(gpu-bench benchmarks/gpu/primitives.cu "gpu1/peer_read/gpu0/bytes:[0-9]+/manual_time"
+    ARGUMENTS "--benchmark_filter=gpu1.*(bytes:(8|4096|1048576)/|peer_read/gpu0/bytes)"
+      --benchmark_min_time=0.001
+    SOURCES ${PROJECT_SOURCE_DIR}/benchmarks/bench/main.cpp LINK fullrate::benchmark)
+  target_include_directories(simulated-gpu-bench PRIVATE ${PROJECT_SOURCE_DIR}/benchmarks/bench)
+endif()
 
 find_program(FULLRATE_PYTHON python3)
 if(FULLRATE_PYTHON)

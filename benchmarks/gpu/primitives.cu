@@ -1,0 +1,130 @@
+// The GPU's part of fullrate-bench. "bytes" is the size of each buffer.
+#include <fullrate/benchmark.hpp>
+#include <fullrate/gpu.cuh>
+
+#include "registry.hpp"
+
+namespace {
+
+namespace fr = fullrate;
+namespace gpu = fullrate::gpu;
+
+// One type for all, so that the adapter is compiled once.
+using factory = std::function<gpu::workload(fr::bytes)>;
+using sizes = std::vector<std::int64_t>;
+
+const sizes memory_sizes{1 << 20, 32 << 20, 1 << 30};
+const sizes link_sizes{4 << 10, 1 << 20, 64 << 20};
+const sizes large{64 << 20};
+
+template <class Factory>
+void add_as(const std::string& name, const sizes& all, const Factory& make) {
+  auto* added = fr::register_benchmark(name, make)->ArgName("bytes");
+  for (const std::int64_t size : all) added->Arg(size);
+}
+constexpr auto add = add_as<factory>;
+
+template <class Kernel>
+void add_kernel(const gpu::device& card, const std::string& name, const sizes& all) {
+  add(card.id() + "/" + name, all, [=](fr::bytes size) { return Kernel{card, size}; });
+}
+
+template <int Width>
+void add_width(const gpu::device& card) {
+  const std::string width = "_kernel/" + std::to_string(Width);
+  const sizes all = Width == 16 ? memory_sizes : sizes{memory_sizes.back()};
+  add_kernel<gpu::copy_kernel<Width>>(card, "copy" + width, all);
+  if constexpr (Width >= 4) {
+    add_kernel<gpu::read_kernel<Width>>(card, "read" + width, all);
+    add_kernel<gpu::write_kernel<Width>>(card, "write" + width, all);
+    add_kernel<gpu::triad_kernel<Width>>(card, "triad" + width, all);
+  }
+}
+
+/// The copy engine and the kernel, each with the suffix of its names.
+std::vector<std::pair<std::string, gpu::transfer_options>> copiers() {
+  return {{"", {}}, {"/kernel", {fr::host_memory_kind::pinned, {}, gpu::by_kernel()}}};
+}
+
+template <class Transfer>
+void add_host_link(const std::vector<gpu::device>& cards, const std::string& route) {
+  using kind = fr::host_memory_kind;
+  for (const auto& copier : copiers()) {
+    for (const kind memory : {kind::pinned, kind::write_combined, kind::pageable}) {
+      gpu::transfer_options options = copier.second;
+      options.host_memory = memory;
+      if (memory == kind::pageable && options.copier.bind) continue;
+      const std::string name = "/" + route + "/" + fr::to_string(memory) + copier.first;
+      for (const gpu::device& card : cards) {
+        add(card.id() + name, memory == kind::pinned ? link_sizes : large, [=](fr::bytes size) {
+          return Transfer{card, size, options};
+        });
+      }
+      if (memory != kind::pinned || cards.size() < 2) continue;
+      add("gpus" + name, large,
+          [=](fr::bytes size) { return gpu::all_at_once<Transfer>(cards, size, options); });
+    }
+  }
+  for (const gpu::device& card : cards) {
+    add(card.id() + "/" + route + "/pinned/latency", {8}, [=](fr::bytes size) {
+      return gpu::one_at_a_time(Transfer{card, size});
+    });
+  }
+}
+
+void add_chase(const gpu::device& card, const std::string& suffix,
+               const gpu::chase_options& where) {
+  add_as<std::function<gpu::pointer_chase(fr::bytes)>>(
+      card.id() + "/pointer_chase" + suffix, {512 << 20}, [=](fr::bytes size) {
+        return gpu::pointer_chase{card, size, where};
+      });
+}
+
+void add_peers(const gpu::device& card, const std::vector<gpu::device>& cards) {
+  std::vector<gpu::device> peers;
+  for (const gpu::device& peer : cards) {
+    if (!card.can_reach(peer)) continue;
+    peers.push_back(peer);
+    add_chase(card, "/" + peer.id(), {peer});
+  }
+  for (const auto& copier : copiers()) {
+    const gpu::transfer_options options = copier.second;
+    for (const gpu::device& peer : peers) {
+      add(card.id() + "/peer_read/" + peer.id() + copier.first, large, [=](fr::bytes size) {
+        return gpu::peer_read{card, peer, size, options};
+      });
+      add(card.id() + "/peer_write/" + peer.id() + copier.first, large, [=](fr::bytes size) {
+        return gpu::peer_write{card, peer, size, options};
+      });
+    }
+    if (peers.empty()) continue;
+    add(card.id() + "/all_to_one" + copier.first, large,
+        [=](fr::bytes size) { return gpu::all_to_one(card, peers, size, options); });
+    add(card.id() + "/one_to_all" + copier.first, large,
+        [=](fr::bytes size) { return gpu::one_to_all(card, peers, size, options); });
+  }
+}
+
+void define(fr::facts& machine) {
+  const std::vector<gpu::device> cards = gpu::devices();
+  for (const gpu::device& card : cards) {
+    fr::detail::record(machine, gpu::read_facts(card));
+    add_kernel<gpu::device_to_device>(card, "device_to_device", memory_sizes);
+    add_width<1>(card);
+    add_width<2>(card);
+    add_width<4>(card);
+    add_width<8>(card);
+    add_width<16>(card);
+    add_width<32>(card);
+    add_chase(card, "", {});
+    add_chase(card, "/host", {{}, true});
+    add_peers(card, cards);
+  }
+  add_host_link<gpu::host_to_device>(cards, "host_to_device");
+  add_host_link<gpu::device_to_host>(cards, "device_to_host");
+  add_host_link<gpu::both_ways>(cards, "both_ways");
+}
+
+const bench::part part{define};
+
+}  // namespace
