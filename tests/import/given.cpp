@@ -26,7 +26,7 @@ TEST_CASE("given facts alone are judged") {
 }
 
 TEST_CASE("given facts go to one machine and one device, or are refused") {
-  const auto two = sample("bandwidthTest") + prose + sample("bandwidthTest");
+  const auto two = sample("bandwidthTest") + prose + with(sample("bandwidthTest"), "24.6", "24.7");
   fr::explain_options options;
   options.pcie = fr::pcie_link{fr::pcie_gen::gen5, 16};
   CHECK_THROWS_WITH(fr::explain(two, options), doctest::Contains("--machine: machine1 ("));

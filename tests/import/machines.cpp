@@ -91,6 +91,28 @@ TEST_CASE("repeated runs are samples, and a reading under load outranks an idle 
   CHECK(fr::explain(sample("nvidia-smi") + prose + idle).facts.gpus.at(0).sm_clock == 1380_MHz);
 }
 
+TEST_CASE("a run that a reply quotes is not another machine") {
+  const auto report = fr::explain(link_of("16x") + prose + run_at("24.0") + prose +
+                                  with(run_at("24.0"), "\n", "\n> "));
+  CHECK(any_judged(report));
+  CHECK(report.nodes.empty());
+  CHECK(says(report, "quotation"));
+}
+
+TEST_CASE("the interleaved lines of pdsh are each node's own") {
+  std::string text = "admin@head:~$ pdsh -w n[1-2] ibstatus\n";
+  const std::string port = sample("ibstatus");
+  for (const auto line : fr::detail::split(port, '\n')) {
+    const bool rate = fr::detail::starts_with(line, "rate:");
+    text.append("n2: ").append(rate ? "rate: 50 Gb/sec (1X HDR)" : line).append("\n");
+    text.append("n1: ").append(line).append("\n");
+  }
+  const auto report = fr::explain(text);
+  CHECK(report.nodes.size() == 2);
+  REQUIRE(report.findings.size() == 1);
+  CHECK(report.findings[0].subject == "n2/mlx5_2:1");
+}
+
 TEST_CASE("the caller can keep pieces apart") {
   fr::explain_options options;
   options.separate = true;

@@ -19,7 +19,7 @@ namespace detail {
 
 inline constexpr std::size_t largest_paste = std::size_t{64} << 20;
 
-/// Every sighting in the pastes. `unread` gets the pastes that have none.
+/// Every sighting in the pastes. `unread` gets what was passed over.
 inline std::vector<sighting> read_pastes(const std::vector<paste>& pastes,
                                          std::vector<skip>& unread) {
   sighting_list list;
@@ -34,6 +34,12 @@ inline std::vector<sighting> read_pastes(const std::vector<paste>& pastes,
                   file, passage, list);
     if (list.size() == before)
       unread.push_back({printable(name), "no known tool's output is in it"});
+  }
+  if (list.quoted_runs() > 0) {
+    unread.push_back(
+        {counted(list.quoted_runs(), "run"),
+         "each figure is the same as in an earlier run, so it was taken for a quotation",
+         "if it is another machine's, paste it with its prompt"});
   }
   std::vector<sighting> seen = list.release();
   for (sighting& one : seen) {
@@ -111,8 +117,10 @@ inline report explain(const std::vector<paste>& pastes, const explain_options& o
   std::vector<skip> notes;
   std::vector<pasted_machine> machines = pasted_machines(pastes, options.separate, notes);
   if (machines.empty() && !gives_any(options)) {
+    const bool blank = pastes.size() == 1 && trim(pastes[0].text).empty();
     throw error{error_kind::bad_file,
-                pastes.empty()
+                blank ? printable(pastes[0].name) + " is empty"
+                : pastes.empty()
                     ? "there is no file to explain"
                     : "no known tool's output is in " +
                           (pastes.size() == 1 ? printable(pastes[0].name) : "any of the files"),

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <fullrate/import/formats/babelstream.hpp>
 #include <fullrate/import/formats/bandwidth_test.hpp>
@@ -19,6 +20,7 @@
 #include <fullrate/import/formats/nvidia_smi.hpp>
 #include <fullrate/import/formats/perftest.hpp>
 #include <fullrate/import/formats/vstat.hpp>
+#include <fullrate/import/host_prefixes.hpp>
 
 namespace fullrate::detail {
 
@@ -63,8 +65,9 @@ inline std::string format_names() {
 }
 
 /// Reads one file's plain text. `passage` counts on from file to file.
-inline void read_sections(std::string_view plain, std::size_t file, std::size_t& passage,
+inline void read_sections(std::string plain, std::size_t file, std::size_t& passage,
                           sighting_list& out) {
+  plain = gather_by_host(std::move(plain), format_of);
   paste_lines lines{plain, {file, 0, ++passage}, format_of};
   while (const auto format = lines.next_section()) paste_formats[*format].read(lines, out);
   passage = lines.where().passage;

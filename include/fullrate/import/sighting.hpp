@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -48,21 +49,26 @@ class sighting_list {
  public:
   /// Throws if there is none. A reader calls this while a sighting grows.
   void make_room_for(const sighting& seen) const {
-    if (items_ + items_in(seen) > 100'000) {
-      throw error{error_kind::bad_file, "the text describes more than 100000 devices and results",
+    if (items_ + items_in(seen) > 200'000) {
+      throw error{error_kind::bad_file, "the text describes more than 200000 devices and results",
                   "explain a part of it at a time"};
     }
   }
 
-  /// Keeps `seen` unless it says nothing.
+  /// Keeps `seen` unless it says nothing, or is a run that a reply quotes.
   void add(sighting seen) {
     if (items_in(seen) == 0) return;
+    if (!seen.results.empty() && !runs_.insert(fingerprint(seen)).second) {
+      ++quoted_runs_;
+      return;
+    }
     make_room_for(seen);
     items_ += items_in(seen);
     all_.push_back(std::move(seen));
   }
 
-  std::size_t size() const { return all_.size(); }
+  std::size_t size() const { return all_.size() + quoted_runs_; }
+  std::size_t quoted_runs() const { return quoted_runs_; }
   std::vector<sighting> release() { return std::move(all_); }
 
  private:
@@ -71,7 +77,23 @@ class sighting_list {
            seen.problems.size();
   }
 
+  static std::string fingerprint(const sighting& run) {
+    std::string text =
+        std::to_string(run.where.file) + " " + run.where.host + join(run.identities, " ");
+    for (const gpu_facts& gpu : run.gpus)
+      text += gpu.name.value_or("") + gpu.pci.address.value_or("");
+    for (const measurement& result : run.results) {
+      const workload_description& work = result.description;
+      text.append(work.path.device).append(work.name).append(std::to_string(work.payload.count()));
+      text.append(work.path.loopback ? "@" : " ")
+          .append(fixed(result.median.bytes_per_second(), 0));
+    }
+    return text;
+  }
+
   std::vector<sighting> all_;
+  std::unordered_set<std::string> runs_;
+  std::size_t quoted_runs_ = 0;
   std::size_t items_ = 0;
 };
 

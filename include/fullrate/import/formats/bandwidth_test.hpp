@@ -74,8 +74,10 @@ inline void add_row(table& rows, std::string_view size_text, std::string_view ra
 inline void finish(sighting run, const table& rows, bool ended, sighting_list& out) {
   if (run.tool.empty()) return;
   const bool open_table = rows.kind != path_kind::custom && !rows.has_rows;
-  if (open_table || (!ended && run.results.empty() && !run.gpus.empty())) {
+  if (open_table) {
     run.cut_off("a table has no complete row");
+  } else if (!ended && !run.gpus.empty() && run.results.size() < 3) {
+    run.cut_off("the run ends before its last table");
   }
   if (run.gpus.empty() && !run.results.empty()) run.gpus.emplace_back().id = "gpu0";
   for (measurement& result : run.results) result.description.path.device = run.gpus.front().id;

@@ -111,6 +111,10 @@ struct entry {
       seen.problems.push_back({{},
                                "lspci ran without root, so it could not read the link",
                                "paste the output of: sudo lspci -vv -s " + *identity.address});
+    } else if (matters && !has_capability && !has_status) {
+      seen.problems.push_back({{},
+                               "the entry has no link: it is cut off, or lspci ran without -vv",
+                               "paste the output of: sudo lspci -vv -s " + *identity.address});
     }
     if (has_capability || has_status || matters || !function.secondary_bus.empty()) {
       seen.functions.push_back(std::move(function));

@@ -155,6 +155,10 @@ inline void read(paste_lines& lines, sighting_list& out) {
   std::size_t columns = 0;
   const auto end_table = [&] {
     if (!table.description.empty() && table.rows.empty()) run.seen().cut_off("a table has no rows");
+    if (contains(table.description, "GPU(row)") && !table.rows.empty() &&
+        table.rows.size() < columns) {
+      run.seen().cut_off("a table lacks its last rows");
+    }
     run.add(table);
     table = {table.test};
     columns = 0;
@@ -170,8 +174,6 @@ inline void read(paste_lines& lines, sighting_list& out) {
                   text_after(cells.back(), ".").size() >= 2)) {
         auto& row = table.rows.emplace_back();
         for (std::size_t i = 1; i < cells.size(); ++i) row.push_back(figure(cells[i]));
-      } else if (lines.may_be_cut() && !table.rows.empty()) {
-        run.seen().cut_off("the last row lacks some of its columns");
       }
       continue;
     }

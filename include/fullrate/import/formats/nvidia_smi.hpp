@@ -179,6 +179,15 @@ inline void read(paste_lines& lines, sighting_list& out) {
   entry now;
   std::string_view heading;
   std::string_view driver;
+  int attached = 0;
+  int listed = 0;
+  // With -i there is one entry however many are attached.
+  const auto end_log = [&] {
+    if (listed > 1 && listed < attached) {
+      now.seen.cut_off("it has " + std::to_string(listed) + " of " + counted(attached, "GPU"));
+    }
+    attached = listed = 0;
+  };
   const auto begin = [&] {
     finish(std::move(now), driver, out);
     now = entry{{"nvidia-smi", lines.where()}};
@@ -190,13 +199,17 @@ inline void read(paste_lines& lines, sighting_list& out) {
     if (is_gpu_heading(*line)) {
       begin();
       now.headed = true;
+      ++listed;
       now.gpu.pci.address = pci_address(line->substr(4));
       heading = {};
     } else if (contains(*line, "NVSMI LOG")) {
+      end_log();
       begin();
       driver = {};
     } else if (value.empty()) {
       heading = key;
+    } else if (key == "Attached GPUs") {
+      attached = to_number<int>(value).value_or(0);
     } else if (key == "Driver Version") {
       driver = first_word(value);
     } else {
@@ -207,6 +220,7 @@ inline void read(paste_lines& lines, sighting_list& out) {
       if (read_value(heading, key, value, now)) now.taken.insert(slot);
     }
   }
+  end_log();
   finish(std::move(now), driver, out);
 }
 

@@ -116,6 +116,9 @@ inline void read(paste_lines& lines, sighting_list& out) {
       heading = line->substr(0, 400);
     } else if (is_digit(line->front())) {
       read_row(*line, heading, *run);
+      if (lines.may_be_cut() && run->largest && split(*line, ' ').size() < 5) {
+        run->seen.cut_off("the last row is incomplete");
+      }
     } else if (!run->largest) {
       read_setting(*line, *run, ends);
     }
