@@ -1,0 +1,75 @@
+#include <algorithm>
+#include <set>
+#include <string>
+
+#include <fullrate/benchmark.hpp>
+#include <fullrate/host/kernels.hpp>
+
+#include "registry.hpp"
+
+namespace {
+
+namespace fr = fullrate;
+namespace host = fullrate::host;
+using namespace fr::literals;
+
+/// `bytes` in a name is the whole working set, of which each array has its share.
+template <class Kernel>
+auto* add(const std::string& name, int arrays, int threads, bool search, const fr::facts& machine) {
+  host::kernel_options options;
+  options.threads = threads;
+  options.search = search;
+  return fr::register_benchmark(name + "/threads:" + std::to_string(threads),
+                                [=](fr::bytes total) {
+                                  return Kernel{total / arrays, options};
+                                },
+                                {machine})
+      ->ArgName("bytes");
+}
+
+template <class Kernel>
+void add_sizes(const std::string& operation, int arrays, int threads, const fr::facts& machine) {
+  auto* added = add<Kernel>("host/" + operation, arrays, threads, true, machine);
+  for (const fr::bytes size : {24_KiB, 384_KiB, 6_MiB, 100_MB, 1_GiB})
+    added->Arg(static_cast<std::int64_t>(size.count()));
+}
+
+/// Each width and kind of store by itself, on a working set in memory.
+template <std::size_t Width>
+void add_variants(int threads, const fr::facts& machine) {
+  if (!host::supports_width(Width)) return;
+  constexpr auto cached = host::store_kind::cached;
+  constexpr auto streaming = host::store_kind::streaming;
+  const std::string prefix = "host_variants/width:" + std::to_string(Width) + "/";
+  for (auto* added :
+       {add<host::read_kernel<Width>>(prefix + "read", 1, threads, false, machine),
+        add<host::write_kernel<Width, cached>>(prefix + "write_cached", 1, threads, false, machine),
+        add<host::write_kernel<Width, streaming>>(prefix + "write_streaming", 1, threads, false,
+                                                  machine),
+        add<host::copy_kernel<Width, cached>>(prefix + "copy_cached", 2, threads, false, machine),
+        add<host::copy_kernel<Width, streaming>>(prefix + "copy_streaming", 2, threads, false,
+                                                 machine),
+        add<host::triad_kernel<Width, cached>>(prefix + "triad_cached", 3, threads, false, machine),
+        add<host::triad_kernel<Width, streaming>>(prefix + "triad_streaming", 3, threads, false,
+                                                  machine)}) {
+    added->Arg(static_cast<std::int64_t>(host::memory_working_set().count()));
+  }
+}
+
+void define_host(fr::facts& machine) {
+  const int all = host::read_kernel<>{4_KiB}.describe().path.threads.value_or(1);
+  for (const int threads : std::set<int>{1, all}) {
+    add_sizes<host::read_kernel<>>("read", 1, threads, machine);
+    add_sizes<host::write_kernel<>>("write", 1, threads, machine);
+    add_sizes<host::copy_kernel<>>("copy", 2, threads, machine);
+    add_sizes<host::triad_kernel<>>("triad", 3, threads, machine);
+    add_sizes<host::memcpy_kernel>("memcpy", 2, threads, machine);
+  }
+  add_variants<16>(all, machine);
+  add_variants<32>(all, machine);
+  add_variants<64>(all, machine);
+}
+
+const bench::part host_part{define_host};
+
+}  // namespace

@@ -1,0 +1,14 @@
+#pragma once
+
+// All of fullrate::core, which needs only the standard library and threads.
+
+#include <fullrate/check.hpp>
+#include <fullrate/core/parse.hpp>
+#include <fullrate/core/sweep.hpp>
+#include <fullrate/host/suite.hpp>
+#include <fullrate/model/inverse.hpp>
+#include <fullrate/model/parse.hpp>
+#include <fullrate/model/transfer.hpp>
+#include <fullrate/output/prometheus.hpp>
+#include <fullrate/output/text.hpp>
+#include <fullrate/testing.hpp>

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include <fullrate/core/names.hpp>
+
+namespace fullrate::host {
+
+/// How a kernel writes.
+enum class store_kind {
+  cached,     ///< Ordinary stores, which first read each line that they miss.
+  streaming,  ///< Past the caches.
+  automatic,  ///< Streaming if the working set outgrows the caches.
+};
+
+/// As a kernel's width: the widest vectors that this CPU has, picked at run time.
+inline constexpr std::size_t widest = 0;
+
+struct kernel_options {
+  /// By default, one on each core that the caller's cpuset and CPU quota allow.
+  std::optional<int> threads{};
+  /// Where the memory goes, and the threads if the caller has CPUs there. By default each thread's
+  /// part lands where the thread runs.
+  std::optional<int> numa_node{};
+  /// Ask for transparent huge pages.
+  bool huge_pages = true;
+  /// Time a few passes of each loop shape first, and keep the fastest. Under `automatic` that
+  /// includes both kinds of store.
+  bool search = false;
+};
+
+}  // namespace fullrate::host
