@@ -75,7 +75,7 @@ int run(const std::string& name, const std::string& summary, const std::string& 
     CLI::App app{summary, name};
     app.get_formatter()->column_width(help_column);
     app.footer(footer(example));
-    app.set_version_flag("--version", name + " " + std::string{fullrate::version});
+    app.set_version_flag("--version", name + " " + std::string{fullrate::library_version});
     int status = no_action;
     command program{app, status};
     define(program);

@@ -157,7 +157,7 @@ inline void add_benchmark_context(const facts& machine) {
       parts.push_back(to_string(stage) + " (" + to_string(stage.ceiling()) + ")");
     return detail::join(parts, ", ");
   };
-  add("version", std::string{version});
+  add("version", std::string{library_version});
   add("host", names(machine.host.cpu_model, detail::host_memory_path(machine.host, {}).hops));
   if (machine.host.memory_size) add("memory", to_string(*machine.host.memory_size));
   for (const gpu_facts& gpu : machine.gpus) {

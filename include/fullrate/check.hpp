@@ -20,8 +20,8 @@ namespace fullrate {
 
 /// How to judge, and what a check may spend.
 struct check_options : diagnose_options {
-  /// For everything. A step that has started is not interrupted, and neither is a driver's
-  /// start-up.
+  /// For everything but the drivers' own start-up, such as CUDA making its contexts, which can take
+  /// longer than the whole check. A step that has started is not interrupted.
   seconds budget{2.0};
   /// The most host memory to hold at once. By default, what the caches call for, up to half of what
   /// is available.
@@ -97,7 +97,7 @@ class check_run {
   };
 
   /// A little is held back for the diagnosis, and for steps that overrun.
-  seconds left() const { return options_.budget * 0.95 - watch_.elapsed(); }
+  seconds left() const { return options_.budget * 0.95 + start_up_ - watch_.elapsed(); }
 
   void announce(const std::string& name) const {
     if (options_.progress) options_.progress(name, out_);
@@ -112,9 +112,11 @@ class check_run {
     if (left() <= seconds{}) return out_of_time(one.name(), "");
     announce(one.name());
     plan planned;
+    const stopwatch preparing;
     if (auto failure = failure_of(one.name(), "", [&] { planned = one.prepare(out_.facts); })) {
       planned.skipped.push_back(std::move(*failure));
     }
+    start_up_ += std::max(preparing.elapsed() - options_.budget / 20, seconds{});
     for (step& next : planned.steps) steps_.push_back(std::move(next));
     for (skip& skipped : planned.skipped) out_.skipped.push_back(std::move(skipped));
   }
@@ -231,6 +233,8 @@ class check_run {
 
   const check_options& options_;
   stopwatch watch_;
+  /// Time that suites took to prepare, beyond the little that anything but a driver needs.
+  seconds start_up_{};
   report out_;
   std::vector<step> steps_;
   std::vector<finished> finished_;

@@ -83,7 +83,7 @@ struct report {
   /// When it was made, in UTC: "2026-01-31T08:00:00Z". Empty if unknown.
   std::string time{};
   /// The version of the library that made it.
-  std::string version{fullrate::version};
+  std::string version{library_version};
   std::optional<seconds> elapsed{};
   /// In a report on several machines, each one's own, named by `facts.host.name`. The findings
   /// above then cover them all.

@@ -1,0 +1,111 @@
+#include <unistd.h>
+
+#include <iostream>
+#include <memory>
+
+#include <fullrate/check.hpp>
+#include <fullrate/core/parse.hpp>
+
+#include "common.hpp"
+#include "suites.hpp"
+#include "watchdog.hpp"
+
+namespace {
+
+namespace fr = fullrate;
+
+struct check_flags {
+  cli::output_flags output;
+  cli::judging_flags judging;
+  std::vector<std::string> only;
+  std::optional<std::string> budget;
+  std::optional<std::string> timeout;
+  std::optional<std::string> host_memory;
+  std::optional<std::string> gpu_memory;
+  std::optional<std::string> dram_peak;
+};
+
+/// A mistyped name must not fail every node of a cluster.
+void validate_required(const check_flags& flags) {
+  for (const std::string& name : flags.judging.required) {
+    const bool is_suite = name == "host" || name == "gpu" || name == "rdma";
+    if (is_suite && !flags.only.empty() && !fr::detail::has(flags.only, name)) {
+      fr::detail::reject("--require " + name + " contradicts --only, which leaves it out");
+    }
+    if (!is_suite && std::none_of(name.begin(), name.end(), fr::detail::is_digit)) {
+      fr::detail::reject("--require cannot be '" + name + "'",
+                         "use host, gpu, rdma, or a device such as gpu0 or mlx5_0:1");
+    }
+  }
+}
+
+fr::check_options options_from(const check_flags& flags) {
+  fr::check_options options{flags.judging.options()};
+  if (flags.budget) options.budget = fr::parse_seconds(*flags.budget);
+  if (flags.host_memory) options.host_memory = fr::parse_bytes(*flags.host_memory);
+  if (flags.gpu_memory) options.gpu_memory = fr::parse_bytes(*flags.gpu_memory);
+  if (flags.dram_peak) {
+    const fr::rate peak = fr::parse_rate(*flags.dram_peak);
+    if (peak == fr::rate{}) fr::detail::reject("--dram-peak cannot be " + *flags.dram_peak);
+    options.amend_facts = [peak](fr::facts& machine) { machine.host.dram_peak = peak; };
+  }
+  return options;
+}
+
+/// One line on a terminal, overwritten by the next; an empty `step` clears it.
+void show_progress(const std::string& step) {
+  if (::isatty(STDERR_FILENO) == 0) return;
+  const std::string line =
+      step.empty() ? "" : "checking " + fr::detail::printable(step.substr(0, 60));
+  std::cerr << '\r' << std::string(70, ' ') << '\r' << line << std::flush;
+}
+
+int run_check(const check_flags& flags) {
+  flags.output.validate();
+  validate_required(flags);
+  const auto suites = cli::suites(flags.only);
+  fr::check_options options = options_from(flags);
+  const fr::seconds limit =
+      flags.timeout ? fr::parse_seconds(*flags.timeout) : options.budget + fr::seconds{60};
+  if (flags.timeout && limit <= options.budget) {
+    fr::detail::reject("--timeout " + *flags.timeout + " is no longer than the budget of " +
+                       fr::to_string(options.budget));
+  }
+  const auto deliver = [&](const fr::report& result) {
+    show_progress("");
+    return cli::finish(result, flags.output);
+  };
+  const auto watched = [&] {
+    cli::watchdog guard{std::min(limit, fr::seconds{1e8}), options, deliver};
+    options.progress = [&](const std::string& step, const fr::report& so_far) {
+      guard.enter(step, so_far);
+      show_progress(step);
+    };
+    return fr::check(suites, options);
+  };
+  return deliver(watched());
+}
+
+void define_check(cli::command& program) {
+  cli::command check = program.subcommand("check", "Measure and judge this machine",
+                                          "fullrate check --json healthy.json\nfullrate check "
+                                          "--baseline healthy.json --require gpu,rdma --reason");
+  const auto flags = std::make_shared<check_flags>();
+  check.list("--only", flags->only, "SUITES", "Measure only these of host, gpu and rdma");
+  check.option("--budget", flags->budget, "TIME",
+               "The time to spend, apart from drivers' start-up (2s)");
+  check.option("--timeout", flags->timeout, "TIME",
+               "Report the step that hung, and fail, after this long (the budget and 60s)");
+  check.option("--host-memory", flags->host_memory, "SIZE",
+               "The most host memory to hold, such as 512MiB");
+  check.option("--gpu-memory", flags->gpu_memory, "SIZE", "The most of each GPU's memory to hold");
+  check.option("--dram-peak", flags->dram_peak, "RATE",
+               "The host DRAM's peak, such as 204.8GB/s, if the machine does not tell it");
+  flags->judging.add_to(check);
+  flags->output.add_to(check);
+  check.action([flags] { return run_check(*flags); });
+}
+
+const cli::registration check_command{0, define_check};
+
+}  // namespace

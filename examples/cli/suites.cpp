@@ -1,0 +1,61 @@
+#include "suites.hpp"
+
+#include <fullrate/host/suite.hpp>
+
+#ifdef FULLRATE_CLI_GPU
+#include <fullrate/gpu/suite.hpp>
+#endif
+#ifdef FULLRATE_CLI_RDMA
+#include <fullrate/rdma/suite.hpp>
+#endif
+
+namespace cli {
+namespace {
+
+namespace fr = fullrate;
+
+struct left_out {
+  std::string suite;
+  std::string dependency;
+
+  std::string name() const { return suite; }
+  [[maybe_unused]] fr::plan prepare(fr::facts&) const {
+    throw fr::error{fr::error_kind::unavailable, "this program was built without " + dependency,
+                    "install it and build again"};
+  }
+};
+
+fr::suite gpu_suite() {
+#ifdef FULLRATE_CLI_GPU
+  fr::gpu::suite_options options;
+  options.all_devices = true;
+  return fr::gpu::suite{options};
+#else
+  return left_out{"gpu", "the CUDA Toolkit"};
+#endif
+}
+
+fr::suite rdma_suite() {
+#ifdef FULLRATE_CLI_RDMA
+  return fr::rdma::suite{};
+#else
+  return left_out{"rdma", "rdma-core"};
+#endif
+}
+
+}  // namespace
+
+std::vector<fr::suite> suites(const std::vector<std::string>& only) {
+  const std::vector<std::string> known{"host", "gpu", "rdma"};
+  for (const std::string& name : only) {
+    if (!fr::detail::has(known, name))
+      fr::detail::reject("--only cannot be '" + name + "'", "use host, gpu or rdma");
+  }
+  std::vector<fr::suite> chosen;
+  for (const fr::suite& one : {fr::suite{fr::host::suite{}}, gpu_suite(), rdma_suite()}) {
+    if (only.empty() || fr::detail::has(only, one.name())) chosen.push_back(one);
+  }
+  return chosen;
+}
+
+}  // namespace cli
