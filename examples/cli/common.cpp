@@ -6,6 +6,7 @@
 #include <exception>
 #include <iostream>
 
+#include <fullrate/output/html.hpp>
 #include <fullrate/output/json.hpp>
 #include <fullrate/output/prometheus.hpp>
 #include <fullrate/output/text.hpp>
@@ -15,6 +16,7 @@ namespace fr = fullrate;
 
 void output_flags::add_to(command& target) {
   target.option("--json", json, "FILE", "Save the report as JSON; - is standard output");
+  target.option("--html", html, "FILE", "Save one page with pictures, to attach to a ticket");
   target.option("--prometheus", prometheus, "FILE",
                 "Save metrics for node_exporter's textfile collector");
   target.flag("--reason", reason, "Print only one line, as for Slurm's drain message");
@@ -90,6 +92,7 @@ int finish(const fr::report& result, const output_flags& flags, const std::strin
     }
   };
   save(flags.json, fr::to_json);
+  save(flags.html, fr::to_html);
   save(flags.prometheus, fr::to_prometheus);
   if (failure) std::rethrow_exception(failure);
 
