@@ -4,9 +4,13 @@ project(fullrate VERSION 0.1.0 LANGUAGES CXX
 
 option(FULLRATE_BUILD_PROGRAMS "Build the commands, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(FULLRATE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(FULLRATE_INSTALL "Install the headers, the package files and the commands"
+  ${PROJECT_IS_TOP_LEVEL})
 option(FULLRATE_WITH_GPU "Offer fullrate::gpu if the CUDA Toolkit is found" ON)
 option(FULLRATE_WITH_RDMA "Offer fullrate::rdma if rdma-core is found" ON)
 option(FULLRATE_WITH_MPI "Offer fullrate::mpi if an MPI is found" ON)
+option(FULLRATE_WITH_BENCHMARK "Offer fullrate::benchmark if Google Benchmark is found" ON)
+option(FULLRATE_WITH_JSON "Offer fullrate::json if nlohmann/json is found" ON)
 option(FULLRATE_WERROR "Treat warnings in the project's own programs as errors" OFF)
 
 include(cmake/components.cmake)
@@ -23,4 +27,8 @@ if(FULLRATE_BUILD_PROGRAMS OR FULLRATE_BUILD_TESTS)
   if(FULLRATE_BUILD_TESTS)
     add_subdirectory(tests)
   endif()
+endif()
+
+if(FULLRATE_INSTALL)
+  include(cmake/install.cmake)
 endif()

@@ -1,0 +1,45 @@
+# What each optional component needs. The source tree and the installed package both use this.
+
+# Looks for the component's dependency, unless the caller has its target already. Sets
+# fullrate_links to the targets to link, or to nothing, and fullrate_needs to the dependency in words.
+macro(fullrate_find_dependency component)
+  set(fullrate_links "")
+  if("${component}" STREQUAL "gpu")
+    set(fullrate_needs "CUDA Toolkit 12 or later")
+    find_package(CUDAToolkit 12 QUIET)
+    if(CUDAToolkit_FOUND)
+      # The static runtime opens the driver on first use, so programs start on machines without one.
+      if(CMAKE_CUDA_RUNTIME_LIBRARY MATCHES "^[Ss][Hh][Aa][Rr][Ee][Dd]$")
+        set(fullrate_links CUDA::cudart ${CMAKE_DL_LIBS})
+      else()
+        set(fullrate_links CUDA::cudart_static ${CMAKE_DL_LIBS})
+      endif()
+    endif()
+  elseif("${component}" STREQUAL "rdma")
+    set(fullrate_needs "rdma-core (libibverbs-dev, librdmacm-dev)")
+    fullrate_find_targets("RdmaCore::ibverbs;RdmaCore::rdmacm" RdmaCore)
+  elseif("${component}" STREQUAL "mpi")
+    set(fullrate_needs "MPI 3 or later")
+    fullrate_find_targets(MPI::MPI_CXX MPI 3 COMPONENTS CXX)
+  elseif("${component}" STREQUAL "benchmark")
+    set(fullrate_needs "Google Benchmark 1.7 or later")
+    fullrate_find_targets(benchmark::benchmark benchmark 1.7)
+  elseif("${component}" STREQUAL "json")
+    set(fullrate_needs "nlohmann/json 3.9 or later")
+    fullrate_find_targets(nlohmann_json::nlohmann_json nlohmann_json 3.9)
+  endif()
+endmacro()
+
+# The arguments after the targets are find_package's.
+macro(fullrate_find_targets targets package)
+  set(fullrate_links ${targets})
+  list(GET fullrate_links 0 fullrate_first)
+  if(NOT TARGET ${fullrate_first})
+    find_package(${package} ${ARGN} QUIET)
+    if(NOT ${package}_FOUND)
+      set(fullrate_links "")
+    endif()
+  endif()
+endmacro()
+
+set(fullrate_optional_components gpu rdma mpi benchmark json)

@@ -1,0 +1,3 @@
+repo:
+  namespace: fullrate
+  api: v2.0
