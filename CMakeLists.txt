@@ -29,6 +29,18 @@ if(FULLRATE_BUILD_PROGRAMS OR FULLRATE_BUILD_TESTS)
   endif()
 endif()
 
+set(fullrate_commands "")
+if(FULLRATE_BUILD_PROGRAMS)
+  foreach(command fullrate fullrate-mpi fullrate-bench)
+    if(TARGET ${command})
+      list(APPEND fullrate_commands ${command})
+    endif()
+  endforeach()
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  add_custom_target(commands DEPENDS ${fullrate_commands})  # all that an installation needs
+endif()
+
 if(FULLRATE_INSTALL)
   include(cmake/install.cmake)
 endif()

@@ -45,14 +45,12 @@ fullrate_pkg_config(fullrate-gpu "cuda_home=/usr/local/cuda" "Requires: fullrate
   [[Cflags: -isystem ${cuda_home}/include]] [[Libs: -L${cuda_home}/lib64 -lcudart_static -ldl -lrt]])
 
 set(CPACK_PACKAGE_FILE_NAME fullrate-${PROJECT_VERSION})
-foreach(command fullrate fullrate-mpi fullrate-bench)
-  if(FULLRATE_BUILD_PROGRAMS AND TARGET ${command})
-    # On clusters, MPI and rdma-core are often outside the loader's search path.
-    set_target_properties(${command} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-    install(TARGETS ${command} RUNTIME COMPONENT commands)
-    set(CPACK_PACKAGE_FILE_NAME fullrate-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
-  endif()
-endforeach()
+if(fullrate_commands)
+  # On clusters, MPI and rdma-core are often outside the loader's search path.
+  set_target_properties(${fullrate_commands} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${fullrate_commands} RUNTIME COMPONENT commands)
+  string(APPEND CPACK_PACKAGE_FILE_NAME -linux-${CMAKE_SYSTEM_PROCESSOR})
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)
