@@ -23,6 +23,8 @@ struct check_flags {
   std::optional<std::string> host_memory;
   std::optional<std::string> gpu_memory;
   std::optional<std::string> dram_peak;
+  std::optional<std::string> peer;
+  std::optional<std::string> wire_rate;
 };
 
 /// A mistyped name must not fail every node of a cluster.
@@ -63,7 +65,9 @@ void show_progress(const std::string& step) {
 int run_check(const check_flags& flags) {
   flags.output.validate();
   validate_required(flags);
-  const auto suites = cli::suites(flags.only);
+  cli::rdma_target target{flags.peer.value_or("")};
+  if (flags.wire_rate) target.wire_rate = fr::parse_rate(*flags.wire_rate);
+  const auto suites = cli::suites(flags.only, target);
   fr::check_options options = options_from(flags);
   const fr::seconds limit =
       flags.timeout ? fr::parse_seconds(*flags.timeout) : options.budget + fr::seconds{60};
@@ -101,6 +105,10 @@ void define_check(cli::command& program) {
   check.option("--gpu-memory", flags->gpu_memory, "SIZE", "The most of each GPU's memory to hold");
   check.option("--dram-peak", flags->dram_peak, "RATE",
                "The host DRAM's peak, such as 204.8GB/s, if the machine does not tell it");
+  check.option("--peer", flags->peer, "ADDRESS",
+               "Measure RDMA against `fullrate rdma --serve` there, and not in loopback");
+  check.option("--wire-rate", flags->wire_rate, "RATE",
+               "The RDMA wire's rate, for a software device");
   flags->judging.add_to(check);
   flags->output.add_to(check);
   check.action([flags] { return run_check(*flags); });

@@ -35,9 +35,12 @@ fr::suite gpu_suite() {
 #endif
 }
 
-fr::suite rdma_suite() {
+fr::suite rdma_suite([[maybe_unused]] const rdma_target& target) {
 #ifdef FULLRATE_CLI_RDMA
-  return fr::rdma::suite{};
+  fr::rdma::suite_options options;
+  options.peer = target.peer;
+  options.connection.declared_rate = target.wire_rate;
+  return fr::rdma::suite{options};
 #else
   return left_out{"rdma", "rdma-core"};
 #endif
@@ -45,14 +48,14 @@ fr::suite rdma_suite() {
 
 }  // namespace
 
-std::vector<fr::suite> suites(const std::vector<std::string>& only) {
+std::vector<fr::suite> suites(const std::vector<std::string>& only, const rdma_target& target) {
   const std::vector<std::string> known{"host", "gpu", "rdma"};
   for (const std::string& name : only) {
     if (!fr::detail::has(known, name))
       fr::detail::reject("--only cannot be '" + name + "'", "use host, gpu or rdma");
   }
   std::vector<fr::suite> chosen;
-  for (const fr::suite& one : {fr::suite{fr::host::suite{}}, gpu_suite(), rdma_suite()}) {
+  for (const fr::suite& one : {fr::suite{fr::host::suite{}}, gpu_suite(), rdma_suite(target)}) {
     if (only.empty() || fr::detail::has(only, one.name())) chosen.push_back(one);
   }
   return chosen;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,8 +8,15 @@
 
 namespace cli {
 
+/// What the RDMA suite measures against. By default each port loops back to itself.
+struct rdma_target {
+  std::string peer{};
+  std::optional<fullrate::rate> wire_rate{};
+};
+
 /// The suites that `--only` names, or all three, each over every device. One that this build lacks
 /// reports itself as skipped.
-std::vector<fullrate::suite> suites(const std::vector<std::string>& only);
+std::vector<fullrate::suite> suites(const std::vector<std::string>& only,
+                                    const rdma_target& target = {});
 
 }  // namespace cli

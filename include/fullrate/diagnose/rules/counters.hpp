@@ -17,6 +17,10 @@ inline void counted_errors(inquiry& at, const char* id, const std::string& subje
   for (const auto& [name, count] : increments) {
     if (count == 0) continue;
     risen.push_back(name + " +" + std::to_string(count));
+    // A retransmit timer also fires when the peer is only busy. Real loss shows as sequence errors.
+    if (name == "duplicate_request" || name == "completer_retry_err" ||
+        name == "local_ack_timeout_err")
+      continue;
     const std::string lowered = lowercase(name);
     serious = serious || count >= 10 || contains(lowered, "fatal") ||
               contains(lowered, "link_downed") || contains(lowered, "link_error_recovery");
