@@ -14,6 +14,14 @@ target_compile_features(fullrate_core INTERFACE cxx_std_17)
 if(PROJECT_IS_TOP_LEVEL)
   target_include_directories(fullrate_core INTERFACE "${PROJECT_SOURCE_DIR}/include")
   set(MPI_CXX_SKIP_MPICXX ON)  # it reaches the cache, so a parent project decides for itself
+  # Of Debian's MPIs, our own programs take MPICH. One that comes earlier on the PATH still wins.
+  find_program(FULLRATE_FIRST_MPICXX mpicxx)
+  mark_as_advanced(FULLRATE_FIRST_MPICXX)
+  if(FULLRATE_FIRST_MPICXX MATCHES "^(/usr)?/bin/" AND EXISTS /usr/bin/mpicxx.mpich
+      AND NOT DEFINED MPI_EXECUTABLE_SUFFIX AND NOT MPI_CXX_COMPILER AND NOT MPI_HOME
+      AND NOT DEFINED ENV{MPI_HOME})
+    set(MPI_EXECUTABLE_SUFFIX .mpich)
+  endif()
 else()
   # As when installed, a parent's warnings do not apply to these headers.
   target_include_directories(fullrate_core SYSTEM INTERFACE "${PROJECT_SOURCE_DIR}/include")
