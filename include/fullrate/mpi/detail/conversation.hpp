@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <fullrate/mpi/detail/codec.hpp>
+#include <fullrate/mpi/detail/post.hpp>
+#include <fullrate/rdma/options.hpp>
+
+namespace fullrate::mpi::detail {
+
+/// The messages of one pair in one round. Each end's last says that it is the last, so an end that
+/// fails releases the other at once, and nothing is left over for a later round.
+class conversation {
+ public:
+  conversation(post& mail, int partner, std::uint32_t round, seconds timeout)
+      : mail_{mail}, partner_{partner}, round_{round}, timeout_{timeout} {}
+
+  post& mail() const { return mail_; }
+  int partner() const { return partner_; }
+  seconds timeout() const { return timeout_; }
+  /// For bulk data. MPI promises tags up to 32767.
+  int data_tag() const { return first_data_tag + static_cast<int>(round_ % 32000); }
+
+  void send(std::string_view text, bool last = false) {
+    mail_.send(partner_, channel_tag, pack(round_) + pack(last).append(text));
+  }
+
+  /// Throws if the other end has left.
+  std::optional<std::string> receive(seconds time) {
+    std::optional<std::string> text = next(time);
+    if (!left_) return text;
+    throw error{error_kind::connection, "the other end gave up", "see its own error"};
+  }
+
+  rdma::channel channel() {
+    return {[this](std::string_view text, seconds) { send(text); },
+            [this](seconds time) { return receive(time); }};
+  }
+
+  void end() {
+    send({}, true);
+    for (const stopwatch watch; !left_ && watch.elapsed() < timeout_;) {
+      next(timeout_ - watch.elapsed());
+    }
+    if (!left_) mail_.mark_untidy();
+  }
+
+ private:
+  std::optional<std::string> next(seconds time) {
+    while (!left_) {
+      const auto letter = mail_.receive(partner_, channel_tag, time, timeout_);
+      if (!letter) break;
+      std::string_view rest = letter->text;
+      std::uint32_t round = 0;
+      take(rest, round);
+      if (round < round_) continue;  // from an end that was late in an earlier round
+      take(rest, left_);
+      return std::string{rest};
+    }
+    return std::nullopt;
+  }
+
+  post& mail_;
+  int partner_;
+  std::uint32_t round_;
+  seconds timeout_;
+  bool left_ = false;
+};
+
+}  // namespace fullrate::mpi::detail

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fullrate/compare/differences.hpp>
+#include <fullrate/mpi/detail/sharing.hpp>
+#include <fullrate/mpi/host_list.hpp>
+#include <fullrate/mpi/options.hpp>
+
+namespace fullrate::mpi::detail {
+
+/// What rank 0 knows of the job.
+class job {
+ public:
+  const check_options& options;
+  std::vector<node> nodes;
+  /// Places in `nodes`.
+  std::vector<machine_group> groups;
+  /// What concerns no single node.
+  report whole;
+
+  /// Asks every rank what it can do, and shares the work out.
+  job(int ranks, exchange run, const check_options& given) : options{given}, run_{std::move(run)} {
+    std::map<int, order> orders;
+    for (int rank = 0; rank < ranks; ++rank) orders[rank].what = task::survey;
+    std::map<int, reply> surveys = round("survey", orders, {});
+    for (auto& [name, own_ranks] : group_ranks(surveys)) {
+      std::vector<reply> own;
+      for (const int rank : own_ranks) {
+        own.push_back(std::move(surveys.extract(rank).mapped()));
+        node_of_[rank] = nodes.size();
+      }
+      share_out(nodes.emplace_back(make_node(name, own_ranks, std::move(own))), options.together);
+    }
+    std::vector<const facts*> machines;
+    machines.reserve(nodes.size());
+    for (const node& host : nodes) machines.push_back(&host.own.facts);
+    groups = like_machines(machines);
+  }
+
+  /// Runs a round, unless it is empty. Ranks that fall silent are reported.
+  std::map<int, reply> round(const std::string& name, std::map<int, order> orders, seconds time) {
+    for (const int rank : silent_) orders.erase(rank);
+    if (orders.empty()) return {};
+    if (options.progress) options.progress(name, whole);
+    std::map<int, reply> replies = run_(orders, time);
+    for (const auto& entry : orders) {
+      if (replies.count(entry.first) == 0) leave_behind(entry.first, name);
+    }
+    return replies;
+  }
+
+  bool is_silent(int rank) const { return silent_.count(rank) != 0; }
+
+  std::string names_of(const std::vector<std::size_t>& places) const {
+    std::vector<std::string> names;
+    names.reserve(places.size());
+    for (const std::size_t place : places) names.push_back(nodes[place].name);
+    return some_hosts(std::move(names));
+  }
+
+  /// Where other jobs run, a low rate alone cannot fail a node.
+  severity for_low_rate(bool grave) const {
+    return grave && !options.shared_node ? severity::fail : severity::warn;
+  }
+
+ private:
+  /// The nodes in the order of their first ranks.
+  static std::vector<std::pair<std::string, std::vector<int>>> group_ranks(
+      const std::map<int, reply>& surveys) {
+    std::vector<std::pair<std::string, std::vector<int>>> found;
+    std::map<std::pair<std::string, std::string>, std::size_t> places;
+    std::set<std::string> names;
+    for (const auto& [rank, survey] : surveys) {
+      if (survey.failure && survey.failure->cause == error_kind::invalid_argument) {
+        reject("on rank " + std::to_string(rank) + ", " + survey.failure->reason,
+               survey.failure->remedy);
+      }
+      const std::string& name = survey.offered.node;
+      const auto [place, is_new] = places.try_emplace({name, survey.offered.boot}, found.size());
+      if (is_new) {
+        const bool unique = names.insert(name).second;
+        found.emplace_back(unique ? name : name + "-rank" + std::to_string(rank), 0);
+      }
+      found[place->second].second.push_back(rank);
+    }
+    return found;
+  }
+
+  void leave_behind(int rank, const std::string& round_name) {
+    silent_.insert(rank);
+    const std::string who = "rank " + std::to_string(rank);
+    finding found{"slow-node", who, severity::fail,
+                  who + " did not answer within " + to_string(options.timeout) +
+                      " of the end of the round '" + round_name + "', and was left behind",
+                  "Look in `dmesg` there for a hung driver, and check the network that MPI uses."};
+    const auto known = node_of_.find(rank);
+    if (known == node_of_.end()) return whole.findings.push_back(std::move(found));
+    found.subject = "host";
+    nodes[known->second].findings.push_back(std::move(found));
+  }
+
+  exchange run_;
+  std::map<int, std::size_t> node_of_;
+  std::set<int> silent_;
+};
+
+}  // namespace fullrate::mpi::detail

@@ -1,0 +1,66 @@
+// Rank 0's part of a check. It makes no MPI call, so a simulated job can run it.
+#pragma once
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include <fullrate/mpi/detail/gather.hpp>
+#include <fullrate/mpi/detail/on_nodes.hpp>
+#include <fullrate/mpi/detail/rail_findings.hpp>
+
+namespace fullrate::mpi::detail {
+
+inline void list_unpaired(job& all, const std::vector<rail>& rails) {
+  if (all.nodes.size() < 2) {
+    return all.whole.skipped.push_back({"pairs", "the job has only one node"});
+  }
+  const auto& ports = all.nodes.front().own.facts.ports;
+  if (!all.options.fabric && !ports.empty()) {
+    all.whole.skipped.push_back(
+        {"pairs/rdma", "the check was given no fabric",
+         "set options.fabric to rdma_fabric(), of <fullrate/mpi/rdma.hpp>"});
+  }
+  for (const rail& way : rails) {
+    if (way.ends.size() > 1) continue;
+    all.nodes[way.ends.front().host].own.skipped.push_back(
+        {"pairs/" + way.name, "no other node has a port to pair it with"});
+  }
+}
+
+inline report lead(int ranks, exchange run, const check_options& options) {
+  const stopwatch watch;
+  job all{ranks, std::move(run), options};
+  all.whole.time = utc_now();
+  measure_in_turn(all);
+  measure_together(all);
+  measure_laggards_again(all);
+
+  std::vector<rail> rails = rails_of(all);
+  list_unpaired(all, rails);
+  const auto unpaired = [](const rail& way) { return way.ends.size() < 2; };
+  rails.erase(std::remove_if(rails.begin(), rails.end(), unpaired), rails.end());
+  bool has_fabric = false;
+  for (rail& way : rails) {
+    measure_rail(all, way);
+    rail_reporter{all, way}.run(has_fabric);
+    has_fabric |= way.kind == path_kind::rdma && way.judged.typical > 0;
+    if (way.kind == path_kind::mpi) find_fall_back(all, rails, way);
+  }
+
+  for (node& host : all.nodes) {
+    discount_own_processes(host);
+    host.own.time = all.whole.time;
+    host.own = diagnose(std::move(host.own), options);
+  }
+  const std::vector<judged_measurement> between = std::exchange(all.whole.measurements, {});
+  compare_nodes(all);
+  all.whole.measurements.insert(all.whole.measurements.end(), between.begin(), between.end());
+  for (rail& way : rails) rail_reporter{all, way}.hand_over_results();
+
+  report whole = gather(all);
+  whole.elapsed = watch.elapsed();
+  return whole;
+}
+
+}  // namespace fullrate::mpi::detail

@@ -1,0 +1,172 @@
+// One node's ranks, and the single report made from theirs.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fullrate/compare/traits.hpp>
+#include <fullrate/facts/merge.hpp>
+#include <fullrate/mpi/detail/orders.hpp>
+
+namespace fullrate::mpi::detail {
+
+/// From what a rank calls a GPU to what its node does.
+using renaming = std::map<std::string, std::string>;
+
+struct member {
+  int rank = 0;
+  offer offered{};
+  renaming names{};
+  /// The steps that it measures in its turn.
+  std::vector<int> turn{};
+};
+
+/// One rank's part in a measurement.
+struct part {
+  int rank = 0;
+  int step = 0;
+};
+
+struct node {
+  std::string name{};
+  std::vector<member> members{};
+  report own{};
+  /// Who makes each measurement, by its name. Several ranks make one of `together`.
+  std::map<std::string, std::vector<part>> makers{};
+  std::vector<std::string> together{};
+  /// The rank that drives each port of the fabric.
+  std::map<std::string, int> port_ranks{};
+  /// What only the job shows. They join `own` after its diagnosis.
+  std::vector<finding> findings{};
+};
+
+/// Replaces the parts of a name such as "gpu0/peer_write/gpu1".
+inline std::string renamed(const std::string& text, const renaming& names) {
+  std::string result;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find('/', start), text.size());
+    const std::string piece = text.substr(start, end - start);
+    const auto found = names.find(piece);
+    result += (start == 0 ? "" : "/") + (found == names.end() ? piece : found->second);
+    start = end + 1;
+  }
+  return result;
+}
+
+inline void rename_gpus(report& subject, const renaming& names) {
+  if (names.empty()) return;
+  const auto apply = [&](std::string& text) { text = renamed(text, names); };
+  for (gpu_facts& gpu : subject.facts.gpus) {
+    apply(gpu.id);
+    if (gpu.nvlink_peers) std::for_each(gpu.nvlink_peers->begin(), gpu.nvlink_peers->end(), apply);
+    for (const auto& [peer, count] : std::exchange(gpu.nvlinks_to, {})) {
+      gpu.nvlinks_to[renamed(peer, names)] = count;
+    }
+  }
+  for (measurement& result : subject.measurements) {
+    conditions& path = result.description.path;
+    for (std::string* text : {&result.description.name, &path.device, &path.peer}) apply(*text);
+    if (path.gpu) apply(*path.gpu);
+  }
+  for (skip& skipped : subject.skipped) apply(skipped.name), apply(skipped.device);
+}
+
+/// Whether a suite has opened the GPU. Sysfs alone knows it by its address.
+inline bool is_opened(const gpu_facts& gpu) { return gpu.id != gpu.pci.address; }
+
+/// Under CUDA_VISIBLE_DEVICES every rank has a "gpu0". If the ranks disagree, the node's GPUs are
+/// numbered afresh, in the order of their PCI addresses.
+inline std::vector<renaming> agree_on_gpus(const std::vector<reply>& surveys) {
+  const auto identity = [](const gpu_facts& gpu) {
+    const std::string known = gpu.pci.address.value_or("") + gpu.uuid.value_or("");
+    return known.empty() ? gpu.id : known;
+  };
+  std::map<std::string, std::string> ids;
+  std::map<std::string, std::string> identities;
+  bool agreed = true;
+  for (const reply& survey : surveys) {
+    for (const gpu_facts& gpu : survey.result.facts.gpus) {
+      if (!is_opened(gpu)) continue;
+      agreed &= ids.emplace(identity(gpu), gpu.id).first->second == gpu.id;
+      agreed &= identities.emplace(gpu.id, identity(gpu)).first->second == identity(gpu);
+    }
+  }
+  std::vector<renaming> names(surveys.size());
+  if (agreed) return names;
+  int number = 0;
+  for (auto& entry : ids) entry.second = "gpu" + std::to_string(number++);
+  for (std::size_t i = 0; i < surveys.size(); ++i) {
+    for (const gpu_facts& gpu : surveys[i].result.facts.gpus) {
+      if (is_opened(gpu)) names[i][gpu.id] = ids[identity(gpu)];
+    }
+  }
+  return names;
+}
+
+inline void add_skip(report& into, const skip& skipped) {
+  const auto same = [&](const skip& known) {
+    return known.name == skipped.name && known.reason == skipped.reason;
+  };
+  if (std::none_of(into.skipped.begin(), into.skipped.end(), same)) into.skipped.push_back(skipped);
+}
+
+/// Adds what one rank saw. A reading under load is never replaced by an idle one.
+inline void absorb(node& host, const member& from, report seen) {
+  rename_gpus(seen, from.names);
+  facts& known = host.own.facts;
+  fill_unknown(known.host, seen.facts.host);
+  if (known.others.empty()) known.others = std::move(seen.facts.others);
+  for (const gpu_facts& gpu : seen.facts.gpus) {
+    const auto better = [&](const gpu_facts& other) {
+      return is_opened(gpu)
+                 ? other.id == gpu.id && other.under_load == true && gpu.under_load != true
+                 : other.pci.address == gpu.pci.address && is_opened(other);
+    };
+    if (std::none_of(known.gpus.begin(), known.gpus.end(), better)) record(known, gpu);
+  }
+  for (const port_facts& port : seen.facts.ports) record(known, port);
+  for (judged_measurement& result : seen.measurements) {
+    host.own.measurements.push_back(std::move(result));
+  }
+  for (const skip& skipped : seen.skipped) add_skip(host.own, skipped);
+}
+
+/// `surveys` are the replies of `ranks`.
+inline node make_node(std::string name, const std::vector<int>& ranks, std::vector<reply> surveys) {
+  node host{std::move(name)};
+  host.own.facts.host.name = host.name;
+  std::vector<renaming> names = agree_on_gpus(surveys);
+  for (std::size_t i = 0; i < ranks.size(); ++i) {
+    member& one =
+        host.members.emplace_back(member{ranks[i], std::move(surveys[i].offered), names[i]});
+    for (offered_step& step : one.offered.steps) {
+      step.name = renamed(step.name, one.names);
+      step.device = renamed(step.device, one.names);
+    }
+    absorb(host, one, std::move(surveys[i].result));
+    if (surveys[i].failure) add_skip(host.own, *surveys[i].failure);
+  }
+  return host;
+}
+
+inline bool offers_device(const member& one, const std::string& device) {
+  return std::any_of(one.offered.steps.begin(), one.offered.steps.end(),
+                     [&](const offered_step& step) { return step.device == device; });
+}
+
+/// The job's own ranks sleep while one of them measures, so they do not make a GPU busy.
+inline void discount_own_processes(node& host) {
+  for (gpu_facts& gpu : host.own.facts.gpus) {
+    const auto users = std::count_if(host.members.begin(), host.members.end(),
+                                     [&](const member& one) { return offers_device(one, gpu.id); });
+    if (gpu.other_processes && users > 1) {
+      gpu.other_processes = std::max(*gpu.other_processes - static_cast<int>(users - 1), 0);
+    }
+  }
+}
+
+}  // namespace fullrate::mpi::detail

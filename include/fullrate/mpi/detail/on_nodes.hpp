@@ -1,0 +1,251 @@
+// The two phases on each node, and the comparison of each rate with those of like nodes.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <fullrate/mpi/detail/blame.hpp>
+#include <fullrate/mpi/detail/job.hpp>
+
+namespace fullrate::mpi::detail {
+
+/// The part of the budget for working together, on a node that can.
+inline constexpr double together_share = 0.3;
+
+inline double weight_of(const member& one) {
+  double weight = 0;
+  for (const int index : one.turn) {
+    const double own = one.offered.steps[static_cast<std::size_t>(index)].weight;
+    weight += own > 0 ? own : 1;
+  }
+  return weight;
+}
+
+/// One rank of each node measures, while the others sleep.
+inline void measure_in_turn(job& all) {
+  std::vector<std::map<int, order>> turns;
+  for (const node& host : all.nodes) {
+    const seconds budget = all.options.budget * (host.together.empty() ? 1 : 1 - together_share);
+    double weight = 0;
+    for (const member& one : host.members) weight += weight_of(one);
+    std::size_t turn = 0;
+    for (const member& one : host.members) {
+      if (one.turn.empty()) continue;
+      if (turns.size() == turn) turns.emplace_back();
+      turns[turn++][one.rank] = {task::turn, budget * (weight_of(one) / weight), one.turn,
+                                 all.options.host_memory};
+    }
+  }
+  for (const std::map<int, order>& orders : turns) {
+    std::map<int, reply> replies = all.round("in turn", orders, all.options.budget);
+    for (node& host : all.nodes) {
+      for (const member& one : host.members) {
+        const auto found = replies.find(one.rank);
+        if (found == replies.end()) continue;
+        absorb(host, one, std::move(found->second.result));
+        if (found->second.failure) add_skip(host.own, *found->second.failure);
+      }
+    }
+  }
+}
+
+/// A measurement for a node to make, and the time for it.
+struct errand {
+  std::string name{};
+  seconds time{};
+};
+
+inline judged_measurement* original(report& own, const std::string& name) {
+  for (judged_measurement& result : own.measurements) {
+    if (result.description.name == name && !result.experiment) return &result;
+  }
+  return nullptr;
+}
+
+/// Adds the result, or if there is one already keeps the better.
+inline void keep_result(node& host, const std::string& name, std::map<int, reply>& replies) {
+  std::vector<measurement> parts;
+  for (const part& maker : host.makers.at(name)) {
+    const auto found = replies.find(maker.rank);
+    if (found == replies.end()) return;
+    if (std::optional<skip>& failure = found->second.failure) {
+      return add_skip(host.own, {name, failure->reason, failure->remedy, failure->cause});
+    }
+    parts.push_back(std::move(found->second.result.measurements.at(0)));
+  }
+  measurement result = add_up(name, parts);
+  if (result.description.path.latency) return;  // times do not add up
+  judged_measurement* kept = original(host.own, name);
+  if (kept == nullptr) {
+    result.attempts = 1;
+    return host.own.measurements.push_back({std::move(result)});
+  }
+  if (kept->verification != verification::failed &&
+      (result.median > kept->median || result.verification == verification::failed)) {
+    result.description = kept->description;  // which names the GPUs as the node does
+    *kept = {std::move(result)};
+  }
+  kept->attempts = 2;
+}
+
+/// Each node works through its own list, one errand in a round.
+inline void run_errands(job& all, const std::string& round_name,
+                        const std::vector<std::vector<errand>>& lists) {
+  std::size_t rounds = 0;
+  for (const auto& list : lists) rounds = std::max(rounds, list.size());
+  for (std::size_t round = 0; round < rounds; ++round) {
+    std::map<int, order> orders;
+    seconds longest{};
+    for (std::size_t i = 0; i < lists.size(); ++i) {
+      if (round >= lists[i].size()) continue;
+      const auto& [name, time] = lists[i][round];
+      const std::vector<part>& makers = all.nodes[i].makers.at(name);
+      const auto memory = memory_share(all.nodes[i], all.options.host_memory, makers.size());
+      for (const part& maker : makers)
+        orders[maker.rank] = {task::step, time, {maker.step}, memory};
+      longest = std::max(longest, time);
+    }
+    std::map<int, reply> replies = all.round(round_name, orders, longest);
+    for (std::size_t i = 0; i < lists.size(); ++i) {
+      if (round < lists[i].size()) keep_result(all.nodes[i], lists[i][round].name, replies);
+    }
+  }
+}
+
+inline void measure_together(job& all) {
+  std::vector<std::vector<errand>> lists;
+  for (const node& host : all.nodes) {
+    std::vector<errand>& list = lists.emplace_back();
+    const auto count = static_cast<double>(host.together.size());
+    for (const std::string& name : host.together) {
+      list.push_back({name, all.options.budget * together_share / count});
+    }
+  }
+  run_errands(all, "together", lists);
+}
+
+/// The same measurement on like nodes.
+struct cohort {
+  /// Each node's place and result, the slowest first.
+  std::vector<std::pair<std::size_t, judged_measurement*>> results{};
+  /// Empty if the rates say nothing of the nodes, or are too few to have a majority.
+  std::optional<thresholds> limits{};
+  /// Whether other guests of the same host can have slowed it.
+  bool disturbed = false;
+
+  judged_measurement& typical() const { return *results[results.size() / 2].second; }
+};
+
+inline void set_limits(cohort& like, const facts& machine) {
+  const conditions& path = like.typical().description.path;
+  // A software adapter's loopback measures the processor's spare time.
+  const bool software =
+      path.kind == path_kind::rdma && std::any_of(machine.ports.begin(), machine.ports.end(),
+                                                  [](auto& port) { return port.software == true; });
+  if (like.results.size() < 3 || path.latency || path.user_code || software) return;
+  const bool host = path.kind == path_kind::host_memory;
+  like.disturbed = host && machine.host.virtual_machine == true;
+  std::vector<double> rates;
+  for (const auto& one : like.results) rates.push_back(one.second->median.bytes_per_second());
+  if (!(rates[rates.size() / 2] > 0)) return;
+  like.limits = thresholds_for(like.disturbed                     ? 0.35
+                               : host || path.devices_at_once > 1 ? 0.12
+                                                                  : 0.06,
+                               rates);
+}
+
+/// They point into the nodes' reports.
+inline std::vector<cohort> find_cohorts(job& all) {
+  std::vector<cohort> cohorts;
+  for (const machine_group& group : all.groups) {
+    std::map<std::tuple<std::string, std::optional<int>, int, int>, std::size_t> places;
+    for (const std::size_t place : group.machines) {
+      for (judged_measurement& result : all.nodes[place].own.measurements) {
+        if (result.experiment) continue;
+        const conditions& path = result.description.path;
+        const int magnitude = std::ilogb(1.4 * static_cast<double>(size_of(result).count() + 1));
+        const auto [found, is_new] = places.try_emplace(
+            {result.description.name, path.threads, path.devices_at_once, magnitude},
+            cohorts.size());
+        if (is_new) cohorts.emplace_back();
+        cohorts[found->second].results.emplace_back(place, &result);
+      }
+    }
+  }
+  for (cohort& like : cohorts) {
+    std::stable_sort(like.results.begin(), like.results.end(), [](const auto& a, const auto& b) {
+      return a.second->median < b.second->median;
+    });
+    set_limits(like, all.nodes[like.results.front().first].own.facts);
+  }
+  return cohorts;
+}
+
+/// A node's three lowest rates, of those well under the others', get a second chance.
+inline void measure_laggards_again(job& all) {
+  std::vector<std::multimap<double, errand>> doubted(all.nodes.size());
+  for (const cohort& like : find_cohorts(all)) {
+    if (!like.limits) continue;
+    for (const auto& [place, result] : like.results) {
+      const double share = result->median / like.typical().median;
+      if (share >= like.limits->name) break;
+      doubted[place].emplace(share, errand{result->description.name, all.options.budget / 8});
+    }
+  }
+  std::vector<std::vector<errand>> lists(doubted.size());
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    for (const auto& entry : doubted[i]) {
+      if (lists[i].size() < 3 && all.nodes[i].makers.count(entry.second.name) != 0) {
+        lists[i].push_back(entry.second);
+      }
+    }
+  }
+  run_errands(all, "again", lists);
+}
+
+inline bool has_cause(const report& own, const std::string& name) {
+  return std::any_of(own.findings.begin(), own.findings.end(), [&](const finding& found) {
+    return found.severity != severity::note && found.id != "unexplained" &&
+           has(found.measurements, name);
+  });
+}
+
+/// After each node's own diagnosis: names the laggards, and gives the job the typical results.
+inline void compare_nodes(job& all) {
+  for (const cohort& like : find_cohorts(all)) {
+    const rate typical = like.typical().median;
+    for (const auto& [place, result] : like.results) {
+      if (!like.limits) break;
+      if (result->outcome == verdict::unknown) {
+        result->outcome = verdict::pass;
+        result->remark = "judged against the other nodes";
+      }
+      const double share = result->median / typical;
+      if (share >= like.limits->name) continue;
+      result->outcome = std::max(result->outcome, verdict::warn);
+      node& host = all.nodes[place];
+      const std::string& name = result->description.name;
+      if (result->attempts < 2 || has_cause(host.own, name)) continue;
+      const auto unit = unit_for(result->description.path.kind);
+      host.findings.push_back(
+          {"slow-node",
+           "host",
+           all.for_low_rate(share < std::min(like.limits->fail, far_below) && !like.disturbed),
+           name + " reached " + to_string(result->median, unit) + " at best, " + percent(share) +
+               " of the " + to_string(typical, unit) + " typical of " +
+               counted(like.results.size(), "like node"),
+           "Look for other work on the node, then at the facts on which it differs from the rest.",
+           certainty::confirmed,
+           std::nullopt,
+           rate_range{typical, typical},
+           {name}});
+    }
+    all.whole.measurements.push_back(like.typical());
+  }
+}
+
+}  // namespace fullrate::mpi::detail

@@ -1,0 +1,275 @@
+// What the rates between nodes mean, in words.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fullrate/mpi/detail/rails.hpp>
+
+namespace fullrate::mpi::detail {
+
+inline std::string in_bits(double bytes_per_second) {
+  return to_string(rate::from_bytes_per_second(bytes_per_second), rate_unit::bits);
+}
+
+/// Reports on one measured rail.
+class rail_reporter {
+ public:
+  rail_reporter(job& all, rail& way) : all_{all}, way_{way}, judged_{way.judged} {}
+
+  /// `has_fabric` says that the wires were measured without MPI too.
+  void run(bool has_fabric) {
+    second_hand_ = has_fabric && way_.kind == path_kind::mpi;
+    hand_over_errors();
+    if (!(judged_.typical > 0)) return nothing_passed();
+    against_model();
+    std::vector<std::size_t> unclear;
+    for (std::size_t end = 0; end < way_.ends.size(); ++end) {
+      if (!judged_.slow(end) || all_.is_silent(way_.ends[end].rank) || !matters(end)) continue;
+      if (judged_.nodes[end].witnesses.empty()) unclear.push_back(end);
+      if (!judged_.nodes[end].witnesses.empty()) slow_node(end);
+    }
+    if (!unclear.empty()) ambiguous(unclear);
+    for (const node_pair& ends : judged_.slow_pairs) slow_pair(ends);
+  }
+
+  /// Gives each result to its sender's report.
+  void hand_over_results() {
+    for (auto& [ends, result] : way_.results) {
+      const double share = result.median.bytes_per_second() / judged_.typical;
+      if (result.verification == verification::failed) corrupted(result);
+      if (!(share >= judged_.limits.name)) {
+        const bool grave =
+            result.median == rate{} || judged_.failed(ends.first) || judged_.failed(ends.second);
+        result.outcome = std::max(result.outcome, grave ? verdict::fail : verdict::warn);
+      } else {
+        pass_by_majority(result);
+      }
+      host(ends.first).own.measurements.push_back(std::move(result));
+    }
+    way_.results.clear();
+  }
+
+ private:
+  node& host(std::size_t end) const { return all_.nodes[way_.ends[end].host]; }
+
+  std::string names(std::vector<std::size_t> ends) const {
+    for (std::size_t& end : ends) end = way_.ends[end].host;
+    return all_.names_of(ends);
+  }
+
+  std::string everyone() const {
+    std::vector<std::size_t> ends(way_.ends.size());
+    for (std::size_t i = 0; i < ends.size(); ++i) ends[i] = i;
+    return ends.size() == 2 ? host(0).name + " and " + host(1).name : names(ends);
+  }
+
+  std::string over() const { return way_.kind == path_kind::mpi ? "by MPI" : "on " + way_.name; }
+  std::string typical() const { return in_bits(judged_.typical); }
+  rate_range healthy() const {
+    const rate usual = rate::from_bytes_per_second(judged_.typical);
+    return {usual, usual};
+  }
+
+  /// Where the wires have been judged directly, MPI is of interest only if it avoids them.
+  bool matters(std::size_t end) const { return !second_hand_ || judged_.nodes[end].share < 0.5; }
+
+  void pass_by_majority(judged_measurement& result) const {
+    if (result.outcome != verdict::unknown || way_.ends.size() < 3) return;
+    result.outcome = verdict::pass;
+    result.remark = "judged against the other nodes";
+  }
+
+  /// "sends 9 Gbit/s to b, receives nothing (why)".
+  std::string exchange_text(std::size_t end, std::size_t partner) const {
+    const auto figure = [&](node_pair ends) {
+      const judged_measurement& result = way_.results.at(ends);
+      if (result.verification == verification::failed) return std::string{"corrupted data"};
+      return result.median > rate{} ? in_bits(result.median.bytes_per_second()) : "nothing";
+    };
+    std::string text = "sent " + figure({end, partner}) + " to " + host(partner).name +
+                       " and received " + figure({partner, end});
+    for (const node_pair& ends : {node_pair{end, partner}, node_pair{partner, end}}) {
+      const judged_measurement& result = way_.results.at(ends);
+      if (result.median == rate{}) return text + " (" + result.remark + ")";
+    }
+    return text;
+  }
+
+  /// A partner's faults raise a healthy port's retry counters, but not those of its own cable.
+  void hand_over_errors() {
+    for (const auto& [ends, gained] : way_.port_errors) {
+      port_facts* port = find_device(host(ends.first).own.facts.ports, way_.ends[ends.first].port);
+      for (const auto& [name, count] : gained) {
+        const bool cable = contains(name, "symbol") || starts_with(name, "link_");
+        if (port != nullptr && (cable || judged_.confirmed(ends.first))) {
+          port->new_errors[name] += count;
+        }
+      }
+    }
+  }
+
+  void nothing_passed() {
+    const bool needed = way_.kind == path_kind::mpi || has(all_.options.required, "rdma");
+    const node_pair ends = way_.rates.begin()->first;
+    all_.whole.findings.push_back(
+        {"slow-pair", everyone(), needed ? severity::fail : severity::warn,
+         "no pair of nodes passed any data " + over() + ", so it is ambiguous which is at fault: " +
+             host(ends.first).name + " " + exchange_text(ends.first, ends.second),
+         "Check that these ports are on one network, with the same GID type and partition."});
+  }
+
+  /// The typical pair stands for the rail, and shows a fleet that is slow everywhere.
+  void against_model() {
+    const auto distance = [&](const auto& entry) {
+      return std::abs(entry.second.median.bytes_per_second() - judged_.typical);
+    };
+    judged_measurement usual =
+        std::min_element(way_.results.begin(), way_.results.end(), [&](auto& a, auto& b) {
+          return distance(a) < distance(b);
+        })->second;
+    usual.description.name = "pairs/" + way_.name;
+    usual.description.path.device = usual.description.path.peer = "";
+    pass_by_majority(usual);
+    if (usual.outcome >= verdict::warn && usual.expected) {
+      const bool two = way_.ends.size() == 2;
+      all_.whole.findings.push_back(
+          {two ? "slow-pair" : "unexplained",
+           everyone(),
+           all_.for_low_rate(usual.outcome == verdict::fail),
+           (two ? "the pair" : "the typical pair") + (" reached " + typical()) + " " + over() +
+               ", where " + std::string{usual.expected->bottleneck.name()} + " should give " +
+               in_bits(usual.expected->band.low.bytes_per_second()) + " or more; " +
+               (two ? "with only two nodes it is ambiguous which is at fault"
+                    : "the fleet is slow, and no single node is to blame"),
+           "Look at what the nodes share: the switches' uplinks and flow control, other jobs' "
+           "traffic, and the firmware's and the IOMMU's settings.",
+           certainty::suspected,
+           std::nullopt,
+           usual.expected->band,
+           {usual.description.name}});
+    }
+    all_.whole.measurements.push_back(std::move(usual));
+  }
+
+  void slow_node(std::size_t end) {
+    const rail_end& place = way_.ends[end];
+    const node_standing& standing = judged_.nodes[end];
+    const bool confirmed = judged_.confirmed(end);
+    const bool unlike = place.make != way_.make;
+    const bool grave = judged_.failed(end) && !place.hindered && !unlike && !second_hand_;
+    finding found{"slow-node", "host"};
+    found.severity = grave && standing.share == 0 ? severity::fail : all_.for_low_rate(grave);
+    found.certainty = confirmed ? certainty::confirmed : certainty::suspected;
+    found.evidence = over() + " it " + exchange_text(end, standing.witnesses.front()) + ", where " +
+                     typical() + " is typical; with " + names(standing.witnesses) + ", which " +
+                     (confirmed ? "are" : "is") + " fast with others, it reached " +
+                     percent(standing.share) + " of that";
+    if (!confirmed) found.evidence += "; too few nodes are good, so it may be the way between them";
+    if (unlike) found.evidence += "; its hardware differs from the others'";
+    found.remedy = place.hindered ? "Put right the error that it reported."
+                   : second_hand_
+                       ? "If its wire is sound, compare its MPI's environment and libraries with "
+                         "the others': it may have fallen back to TCP."
+                       : "Leave it out of the job; check its cable, its switch port and its slot.";
+    found.rate_after_fix = healthy();
+    host(end).findings.push_back(std::move(found));
+  }
+
+  void ambiguous(const std::vector<std::size_t>& ends) {
+    const std::size_t first = ends.front();
+    all_.whole.findings.push_back(
+        {"slow-pair", way_.ends.size() == 2 ? everyone() : names(ends), severity::warn,
+         over() + " " + host(first).name + " " +
+             exchange_text(first, judged_.nodes[first].partners.front()) + ", where " + typical() +
+             " is typical; too few nodes are known to be good, so it is ambiguous which is at "
+             "fault",
+         "Run again with more nodes that are known to be good, or with --all-pairs.",
+         certainty::suspected, std::nullopt, healthy()});
+  }
+
+  void slow_pair(node_pair ends) {
+    const pair_rates& seen = way_.rates.at(ends);
+    const bool again = seen.tests > 1;
+    if (second_hand_ && seen.worse() > 0.5 * judged_.typical) return;
+    all_.whole.findings.push_back(
+        {"slow-pair", host(ends.first).name + " and " + host(ends.second).name,
+         !again && seen.worse() > 0   ? severity::note
+         : again && seen.worse() == 0 ? severity::fail
+                                      : severity::warn,
+         over() + " " + host(ends.first).name + " " + exchange_text(ends.first, ends.second) +
+             (again ? " at best" : " in one try") + ", though each reaches the typical " +
+             typical() + " with others",
+         "The fault is between them: trace the route (`ibtracert`), and read its ports' counters.",
+         again ? certainty::confirmed : certainty::suspected, std::nullopt, healthy()});
+  }
+
+  void corrupted(judged_measurement& result) {
+    const conditions& path = result.description.path;
+    result.outcome = verdict::fail;
+    all_.whole.findings.push_back(
+        {"data-corruption",
+         path.device + " and " + path.peer,
+         severity::fail,
+         "the data that " + path.peer + " received " + over() + " is not the data that was sent",
+         "Drain both nodes, and run the vendor's diagnostics on this path.",
+         certainty::confirmed,
+         responsibility::hardware,
+         std::nullopt,
+         {result.description.name}});
+  }
+
+  job& all_;
+  rail& way_;
+  const rail_judgement& judged_;
+  bool second_hand_ = false;
+};
+
+/// What the adapter of the rank that timed MPI gives: as measured, or else by the model.
+inline std::optional<double> rate_under(const job& all, const std::vector<rail>& rails,
+                                        const rail& by_mpi) {
+  const rail_end& sample = by_mpi.ends[by_mpi.ends.size() / 2];
+  const facts& machine = all.nodes[sample.host].own.facts;
+  std::optional<double> least;
+  const auto consider = [&](double value) { least = std::min(least.value_or(value), value); };
+  for (const rail& way : rails) {
+    const auto used = [&](const rail_end& end) { return end.rank == sample.rank; };
+    if (way.kind == path_kind::rdma && way.judged.typical > 0 &&
+        std::any_of(way.ends.begin(), way.ends.end(), used)) {
+      consider(way.judged.typical);
+    }
+  }
+  if (all.options.fabric) return least;
+  for (const port_facts& port : machine.ports) {
+    workload_description work;
+    work.path = {path_kind::rdma, port.id};
+    const auto expected = port.state == port_state::active ? expect(machine, work) : std::nullopt;
+    if (expected) consider(expected->band.low.bytes_per_second());
+  }
+  return least;
+}
+
+/// One TCP stream carries a fraction of what a modern adapter does.
+inline void find_fall_back(job& all, const std::vector<rail>& rails, const rail& by_mpi) {
+  const double reached = by_mpi.judged.typical;
+  const std::optional<double> possible = rate_under(all, rails, by_mpi);
+  if (!possible || !(reached > 0) || reached >= 0.5 * *possible) return;
+  const rate wanted = rate::from_bytes_per_second(*possible);
+  all.whole.findings.push_back(
+      {"environment",
+       "mpi",
+       severity::warn,
+       "MPI reached " + in_bits(reached) + " between nodes, " + percent(reached / *possible) +
+           " of the " + in_bits(*possible) + " that RDMA gives; it has probably fallen back to TCP",
+       "Check that this MPI was built with UCX or libfabric, and what it chooses (UCX_TLS, "
+       "UCX_NET_DEVICES, FI_PROVIDER, `--mca pml`).",
+       certainty::suspected,
+       responsibility::configuration,
+       rate_range{wanted * 0.9, wanted},
+       {"pairs/mpi"}});
+}
+
+}  // namespace fullrate::mpi::detail

@@ -1,0 +1,181 @@
+// A rail is one port of each node, or MPI. This forms the rails, and measures their pairs.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fullrate/mpi/detail/job.hpp>
+#include <fullrate/mpi/detail/pairing.hpp>
+
+namespace fullrate::mpi::detail {
+
+struct rail_end {
+  /// A place in the job's nodes.
+  std::size_t host = 0;
+  int rank = 0;
+  /// Empty for MPI.
+  std::string port{};
+  /// The adapter's model, or for MPI the node's. Only like ends should be equally fast.
+  std::string make{};
+  /// Its own trouble, which is not the network's: a locked-memory limit, say.
+  bool hindered = false;
+};
+
+struct rail {
+  std::string name{};
+  path_kind kind = path_kind::rdma;
+  std::string make{};
+  /// In the order of their nodes. Pairs are places in this list.
+  std::vector<rail_end> ends{};
+  rail_rates rates{};
+  rail_judgement judged{};
+  /// By sender and receiver.
+  std::map<node_pair, judged_measurement> results{};
+  /// What the first one's port counted while it worked with the second.
+  std::map<node_pair, counters> port_errors{};
+};
+
+/// Ports of one name and model make a rail. One that no other node has joins the largest rail that
+/// lacks its node, since udev names ports after their slots.
+inline std::vector<rail> form_rails(const std::vector<rail_end>& ends, path_kind kind) {
+  std::map<std::pair<std::string, std::string>, std::vector<rail_end>> alike;
+  for (const rail_end& end : ends) alike[{end.port, end.make}].push_back(end);
+  std::vector<rail> rails;
+  std::vector<rail_end> odd;
+  for (auto& [key, own] : alike) {
+    if (own.size() == 1) odd.push_back(own.front());
+    if (own.size() > 1) rails.push_back({key.first, kind, key.second, std::move(own)});
+  }
+  std::stable_sort(rails.begin(), rails.end(),
+                   [](const rail& a, const rail& b) { return a.ends.size() > b.ends.size(); });
+  const auto earlier = [](const rail_end& a, const rail_end& b) { return a.host < b.host; };
+  std::stable_sort(odd.begin(), odd.end(), earlier);
+  for (const rail_end& end : odd) {
+    auto home = std::find_if(rails.begin(), rails.end(), [&](const rail& one) {
+      return !std::binary_search(one.ends.begin(), one.ends.end(), end, earlier);
+    });
+    if (home == rails.end()) home = rails.insert(home, {end.port, kind, end.make});
+    home->ends.insert(std::upper_bound(home->ends.begin(), home->ends.end(), end, earlier), end);
+  }
+  for (rail& one : rails) {
+    if (kind == path_kind::mpi) one.name = "mpi";
+  }
+  return rails;
+}
+
+inline std::vector<rail> rails_of(const job& all) {
+  std::vector<rail_end> ports;
+  std::vector<rail_end> ranks(all.nodes.size());
+  for (std::size_t i = 0; i < all.nodes.size(); ++i) {
+    const node& host = all.nodes[i];
+    for (const auto& [id, rank] : host.port_ranks) {
+      const port_facts* port = find_device(host.own.facts.ports, id);
+      ports.push_back({i, rank, id, port != nullptr ? port->model.value_or("") : ""});
+    }
+    ranks[i] = {
+        i, host.port_ranks.empty() ? host.members.front().rank : host.port_ranks.begin()->second};
+  }
+  for (const machine_group& group : all.groups) {
+    for (const std::size_t place : group.machines) ranks[place].make = group.kind;
+  }
+  std::vector<rail> rails = form_rails(ports, path_kind::rdma);
+  if (!all.options.time_mpi) return rails;
+  for (rail& one : form_rails(ranks, path_kind::mpi)) rails.push_back(std::move(one));
+  return rails;
+}
+
+inline bool is_network_trouble(const skip& failure) {
+  return failure.cause == error_kind::timeout || failure.cause == error_kind::connection;
+}
+
+/// Notes what one end of a pair says of itself, and returns its error.
+inline std::string note_end(job& all, rail& way, node_pair ends, const reply* answer) {
+  rail_end& end = way.ends[ends.first];
+  node& host = all.nodes[end.host];
+  if (answer == nullptr) return host.name + " did not answer";
+  for (const auto& [name, count] : answer->port_errors) way.port_errors[ends][name] += count;
+  if (!answer->failure) return {};
+  if (!is_network_trouble(*answer->failure)) {
+    end.hindered = answer->failure->cause != error_kind::device_failure;
+    add_skip(host.own, *answer->failure);
+  }
+  return answer->failure->reason;
+}
+
+/// Keeps the best result of each direction, and returns this one's rate.
+inline double note_direction(job& all, rail& way, node_pair ends, std::map<int, reply>& replies) {
+  const auto answer_of = [&](std::size_t end) {
+    const auto found = replies.find(way.ends[end].rank);
+    return found == replies.end() ? nullptr : &found->second;
+  };
+  reply* sender = answer_of(ends.first);
+  const std::string near = note_end(all, way, ends, sender);
+  const std::string far = note_end(all, way, {ends.second, ends.first}, answer_of(ends.second));
+
+  judged_measurement result;
+  if (sender != nullptr && !sender->result.measurements.empty()) {
+    result = std::move(sender->result.measurements.front());
+  } else {
+    result.remark = near.empty() || way.ends[ends.second].hindered ? far : near;
+  }
+  conditions& path = result.description.path;
+  path.kind = way.kind;
+  path.operation = way.name;
+  path.device = all.nodes[way.ends[ends.first].host].name;
+  path.peer = all.nodes[way.ends[ends.second].host].name;
+  result.description.name = "pair/" + way.name + "/" + path.device + "/" + path.peer;
+
+  const bool corrupt = result.verification == verification::failed;
+  const double reached = corrupt ? 0 : result.median.bytes_per_second();
+  judged_measurement& kept = way.results[ends];
+  const int attempts = kept.attempts.value_or(0) + 1;
+  if (corrupt || (kept.verification != verification::failed && result.median >= kept.median)) {
+    kept = std::move(result);
+  }
+  kept.attempts = attempts;
+  return reached;
+}
+
+/// One round: each pair's first node sends to its second.
+inline std::vector<double> measure_round(job& all, rail& way, const std::vector<node_pair>& pairs) {
+  std::map<int, order> orders;
+  const seconds time = all.options.pair_time;
+  for (const auto& [first, second] : pairs) {
+    const rail_end& from = way.ends[first];
+    const rail_end& to = way.ends[second];
+    if (all.is_silent(from.rank) || all.is_silent(to.rank)) continue;
+    orders[from.rank] = {task::send, time, {}, all.options.host_memory, to.rank, from.port};
+    orders[to.rank] = {task::serve, time, {}, all.options.host_memory, from.rank, to.port};
+  }
+  std::map<int, reply> replies = all.round("pairs/" + way.name, std::move(orders), 5 * time);
+  std::vector<double> reached;
+  reached.reserve(pairs.size());
+  for (const node_pair& ends : pairs) reached.push_back(note_direction(all, way, ends, replies));
+  return reached;
+}
+
+/// Adapters repeat their rates closely. What the processor moves varies with all else that it does.
+inline double allowed_loss(const job& all, const rail& way) {
+  const rail_end& end = way.ends.front();
+  const port_facts* port = find_device(all.nodes[end.host].own.facts.ports, end.port);
+  return way.kind == path_kind::mpi || (port != nullptr && port->software == true) ? 0.22 : 0.06;
+}
+
+inline void measure_rail(job& all, rail& way) {
+  rail_search search{way.ends.size(), allowed_loss(all, way), all.options.all_pairs};
+  for (auto pairs = search.next(); !pairs.empty(); pairs = search.next()) {
+    std::vector<node_pair> reversed = pairs;
+    for (node_pair& ends : reversed) std::swap(ends.first, ends.second);
+    const std::vector<double> forth = measure_round(all, way, pairs);
+    const std::vector<double> back = measure_round(all, way, reversed);
+    for (std::size_t i = 0; i < pairs.size(); ++i) search.record(pairs[i], forth[i], back[i]);
+  }
+  way.rates = search.rates();
+  way.judged = search.judge();
+}
+
+}  // namespace fullrate::mpi::detail

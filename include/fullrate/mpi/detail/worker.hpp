@@ -1,0 +1,178 @@
+// What every rank does with an order. No error leaves here: it goes into the reply.
+#pragma once
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fullrate/mpi/detail/orders.hpp>
+#include <fullrate/mpi/detail/stream.hpp>
+#include <fullrate/mpi/options.hpp>
+
+namespace fullrate::mpi::detail {
+
+/// As `failure_of`, for whatever the caller's code may throw.
+template <class Action>
+std::optional<skip> any_failure_of(const std::string& name, const std::string& device,
+                                   Action action) {
+  try {
+    return failure_of(name, device, action);
+  } catch (...) {
+    return skip{name, "an exception of unknown type was thrown", {}, error_kind::system, device};
+  }
+}
+
+/// As Slurm knows it: without the domain.
+inline std::string host_name() {
+  std::array<char, 256> text{};
+  ::gethostname(text.data(), text.size() - 1);
+  const std::string name = text.data();
+  return name.empty() || is_digit(name.front()) ? name : name.substr(0, name.find('.'));
+}
+
+inline clock::time_point after(seconds time) {
+  return clock::now() + std::chrono::duration_cast<clock::duration>(time);
+}
+
+class worker {
+ public:
+  worker(post& mail, const std::vector<suite>& suites, const check_options& options)
+      : mail_{mail}, suites_{suites}, options_{options} {}
+
+  reply obey(const order& given, std::uint32_t round) {
+    reply answer;
+    const bool paired = given.what == task::send || given.what == task::serve;
+    const std::string name = paired ? "pairs/" + (given.port.empty() ? "mpi" : given.port)
+                                    : "rank " + std::to_string(mail_.rank());
+    conversation talk{mail_, given.partner, round, given.timeout};
+    answer.failure = any_failure_of(name, given.port, [&] {
+      if (given.what == task::survey) survey(answer);
+      if (given.what == task::turn) answer.result = take_turn(given);
+      if (given.what == task::step) answer.result.measurements = {{keep_running(given)}};
+      if (paired && given.port.empty()) time_mpi(given, talk, answer);
+      if (paired && !given.port.empty()) time_fabric(given, talk, answer);
+    });
+    if (paired && any_failure_of(name, "", [&] { talk.end(); })) mail_.mark_untidy();
+    answer.tidy = mail_.tidy();
+    return answer;
+  }
+
+ private:
+  /// Steps that are prepared already.
+  struct chosen_steps {
+    std::vector<step> steps;
+    std::string name() const { return "mpi"; }
+    plan prepare(facts&) const { return {steps}; }
+  };
+
+  void survey(reply& answer) {
+    offer& offered = answer.offered;
+    offered.node = options_.node_name.empty() ? host_name() : options_.node_name;
+    if (options_.node_name.empty()) {
+      offered.boot = read_attribute("/proc/sys/kernel/random/boot_id").value_or("");
+    }
+    validate(options_);
+    offered.cpus = allowed_cpus();
+    offered.free_memory = available_memory();
+    machine_ = read_sysfs({options_.sysfs});
+    add_process_facts(machine_.host);
+    if (options_.amend_facts) options_.amend_facts(machine_);
+    machine_.host.name = offered.node;
+
+    std::vector<skip>& skipped = answer.result.skipped;
+    for (const suite& one : suites_) {
+      plan planned;
+      if (auto failure = any_failure_of(one.name(), "", [&] { planned = one.prepare(machine_); })) {
+        skipped.push_back(std::move(*failure));
+      }
+      skipped.insert(skipped.end(), planned.skipped.begin(), planned.skipped.end());
+      for (step& next : planned.steps) {
+        offered.steps.push_back({one.name(), next.name, next.device, next.weight});
+        steps_.push_back(std::move(next));
+      }
+    }
+    const auto find_ports = [&] { offered.ports = options_.fabric->ports(machine_); };
+    if (auto failure = options_.fabric ? any_failure_of("rdma", "", find_ports) : std::nullopt) {
+      skipped.push_back(std::move(*failure));
+    }
+    answer.result.facts = machine_;
+  }
+
+  report take_turn(const order& given) {
+    chosen_steps chosen;
+    for (const int index : given.steps) {
+      chosen.steps.push_back(steps_.at(static_cast<std::size_t>(index)));
+    }
+    fullrate::check_options own = options_;
+    own.budget = given.time;
+    own.host_memory = given.host_memory;
+    own.amend_facts = [&](facts& machine) { machine = machine_; };
+    own.progress = {};
+    own.rules.clear();  // they are for the whole node's report
+    report result = fullrate::check({chosen}, own);
+    result.findings.clear();
+    return result;
+  }
+
+  /// A step stops when its median is precise. It is run again until the time is up, so that the
+  /// node's other ranks have its company throughout. The first result is the one that had theirs.
+  measurement keep_running(const order& given) {
+    const step& source = steps_.at(static_cast<std::size_t>(given.steps.at(0)));
+    const seconds time = std::max(given.time, source.least_time);
+    const trial limits{after(time), given.host_memory, options_.gpu_memory};
+    facts scratch = machine_;
+    measurement first = source.run(limits, scratch);
+    const auto again = [&] {
+      if (source.run(limits, scratch).verification != verification::failed) return;
+      first.verification = verification::failed;
+    };
+    while (limits.deadline - clock::now() > std::max(time / 4, source.least_time)) {
+      if (failure_of("", "", again)) break;  // as a rule, too little time for its set-up
+    }
+    first.description.name = source.name;
+    return first;
+  }
+
+  void time_mpi(const order& given, conversation& talk, reply& answer) {
+    stream data{talk, given.what == task::send, given.host_memory};
+    if (given.what == task::serve) return data.serve();
+    measurement result = long_enough(given.time, [&](measure_options timing) {
+      timing.verify = false;
+      return measure(data, timing);
+    });
+    result.verification = verify(data);
+    answer.result.measurements = diagnose(facts{}, {result}).measurements;
+  }
+
+  void time_fabric(const order& given, conversation& talk, reply& answer) {
+    facts counting;
+    if (const port_facts* port = find_device(machine_.ports, given.port)) counting.ports = {*port};
+    refresh_errors(counting, options_.sysfs);
+    for (port_facts& port : counting.ports) port.new_errors.clear();
+    const auto failure = any_failure_of("", "", [&] {
+      if (given.what == task::serve)
+        return options_.fabric.value().serve(talk.channel(), given.port);
+      facts seen = machine_;
+      const trial limits{after(given.time), given.host_memory, options_.gpu_memory};
+      const measurement result =
+          options_.fabric.value().send(talk.channel(), given.port, limits, seen);
+      answer.result.measurements = diagnose(std::move(seen), {result}).measurements;
+    });
+    refresh_errors(counting, options_.sysfs);
+    for (const port_facts& port : counting.ports) answer.port_errors = port.new_errors;
+    if (failure) throw error{*failure->cause, failure->reason, failure->remedy};
+  }
+
+  post& mail_;
+  const std::vector<suite>& suites_;
+  const check_options& options_;
+  facts machine_;
+  std::vector<step> steps_;
+};
+
+}  // namespace fullrate::mpi::detail

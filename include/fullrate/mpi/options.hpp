@@ -1,0 +1,82 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fullrate/check.hpp>
+#include <fullrate/rdma/options.hpp>
+
+namespace fullrate::mpi {
+
+/// A network that is measured between pairs of nodes, port by port; see `rdma_fabric`. The two ends
+/// talk over the channel, and may throw `error`.
+struct fabric {
+  /// The ids of the ports that this rank can use. It adds what it knows of them to the facts.
+  std::function<std::vector<std::string>(facts&)> ports{};
+  /// Measures the way from `port` to the end that serves.
+  std::function<measurement(const rdma::channel&, const std::string& port, const trial&, facts&)>
+      send{};
+  /// Returns when the other end has finished.
+  std::function<void(const rdma::channel&, const std::string& port)> serve{};
+};
+
+/// How to check a job. `budget` and `host_memory` are each node's, and its ranks share them. Rank
+/// 0's limits and ways of judging hold for all.
+struct check_options : fullrate::check_options {
+  check_options() = default;
+  check_options(fullrate::check_options each_node)
+      : fullrate::check_options{std::move(each_node)} {}
+
+  /// The network under MPI. Without it, only MPI itself is timed between nodes.
+  std::optional<mpi::fabric> fabric{};
+  /// Whether to time MPI between the same pairs.
+  bool time_mpi = true;
+  /// Whether a node's ranks also work all at once.
+  bool together = true;
+  /// Measure every pair, in twice as many rounds as there are nodes.
+  bool all_pairs = false;
+  /// For one round of pairs, beyond the budget. A link that gives too few samples gets four times
+  /// as long again.
+  seconds pair_time{0.25};
+  /// A rank that answers this much too late is reported, and left behind.
+  seconds timeout{60};
+  /// Ranks with the same name are one node. By default, the host's name.
+  std::string node_name{};
+};
+
+namespace detail {
+
+using namespace fullrate::detail;
+
+inline void validate(const check_options& options) {
+  for (const auto& [name, time] :
+       {std::pair{"budget", options.budget}, std::pair{"time for a pair", options.pair_time},
+        std::pair{"timeout", options.timeout}}) {
+    if (time > seconds{} && time < seconds{1e7}) continue;
+    reject(std::string{"the "} + name + " must be a positive time under 100 days, not " +
+           to_string(time));
+  }
+  if (options.fabric && !(options.fabric->ports && options.fabric->send && options.fabric->serve)) {
+    reject("a fabric needs `ports`, `send` and `serve`");
+  }
+}
+
+/// Calls `measure_with(options)`, and again for longer if the link was too slow to give a few
+/// samples. A queue takes time to fill and drain, so batches are few and long.
+template <class Measure>
+measurement long_enough(seconds time, Measure measure_with) {
+  const auto once = [&](seconds budget) {
+    measure_options timing{budget};
+    timing.batch_time = budget / 25;
+    return measure_with(timing);
+  };
+  const measurement first = once(time);
+  const bool enough = first.samples.size() >= 8 || first.verification == verification::failed;
+  return enough ? first : once(4 * time);
+}
+
+}  // namespace detail
+}  // namespace fullrate::mpi

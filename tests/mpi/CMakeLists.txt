@@ -1,0 +1,33 @@
+if(NOT TARGET fullrate::mpi)
+  return()
+endif()
+
+fullrate_test(mpi MANUAL LINK fullrate::mpi SOURCES blame.cpp sharing.cpp fleet.cpp ranks.cpp)
+set(empty "${CMAKE_CURRENT_BINARY_DIR}/sys")
+file(MAKE_DIRECTORY "${empty}/devices" "${empty}/class" "${empty}/bus")
+target_compile_definitions(test-mpi PRIVATE FULLRATE_EMPTY_FOLDER="${empty}")
+add_test(NAME mpi-logic COMMAND test-mpi --test-suite-exclude=ranks)
+
+set(launched)
+foreach(ranks 1 2 3 8)
+  add_test(NAME mpi-ranks-${ranks} COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks}
+    $<TARGET_FILE:test-mpi> --test-suite=ranks --minimal)
+  list(APPEND launched mpi-ranks-${ranks})
+endforeach()
+
+if(TARGET fullrate-mpi)
+  add_test(NAME mpi-command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command ${MPIEXEC_EXECUTABLE}
+    $<TARGET_FILE:fullrate-mpi>)
+  list(APPEND launched mpi-command)
+  if(TARGET fullrate::rdma AND MPIEXEC_EXECUTABLE MATCHES "mpich$")
+    add_test(NAME mpi-lab COMMAND ${PROJECT_SOURCE_DIR}/tests/lab/lab --guests 4 --rate 10mbit
+      ${CMAKE_CURRENT_SOURCE_DIR}/in-lab ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:fullrate-mpi>)
+    set_tests_properties(mpi-lab PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
+  endif()
+endif()
+
+# Everything stays on this machine. Open MPI must be told to run as root, and on too few cores.
+set(settings UCX_TLS=sm,self OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1 OMPI_MCA_oob_tcp_if_include=lo
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+set_tests_properties(${launched} PROPERTIES ENVIRONMENT "${settings}" PROCESSORS 2 TIMEOUT 300)
