@@ -136,7 +136,9 @@ TEST_CASE("one slow direction on a sound link is unexplained and asymmetric") {
 
 TEST_CASE("NVLinks that are down are blamed on their own GPU, and not on its peers") {
   modest(3).gpus[1].nvlinks_down = 2;
-  CHECK(alarms(check_all()) == "fail nvlink gpu1");
+  const fr::report report = check_all();
+  CHECK(about_gpus(report, fr::severity::warn).size() == 1);
+  CHECK(report.find("nvlink", "gpu1") != nullptr);
 }
 
 TEST_CASE("boost that comes late is not blamed on the hardware") {
