@@ -1,0 +1,16 @@
+if(NOT TARGET fullrate::gpu)
+  return()
+endif()
+
+# This is the host's level, and the host only queues work: any higher would just slow the build.
+string(REPLACE -O3 -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+
+fullrate_program(gpu-peer-matrix SOURCES peer_matrix.cpp LINK fullrate::gpu)
+if(FULLRATE_HAS_NVCC)
+  fullrate_program(gpu-width-sweep SOURCES width_sweep.cu LINK fullrate::gpu)
+  fullrate_program(gpu-offload SOURCES offload.cu LINK fullrate::gpu)
+  if(TARGET fullrate::benchmark)
+    fullrate_program(gpu-microbenchmark SOURCES microbenchmark.cu
+      LINK fullrate::gpu fullrate::benchmark)
+  endif()
+endif()

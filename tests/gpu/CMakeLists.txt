@@ -73,8 +73,8 @@ fullrate_program(test-gpu-device SOURCES device/main.cpp device/tests.cu
   LINK fullrate::gpu doctest::doctest)
 target_include_directories(test-gpu-device PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_compile_definitions(test-gpu-device PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-target_compile_options(test-gpu-device PRIVATE
-  $<$<COMPILE_LANGUAGE:CXX>:-O0> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>)
+target_compile_options(test-gpu-device PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+string(REPLACE -O3 -O0 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")  # the host's level
 set_target_properties(test-gpu-device PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
 add_test(NAME gpu-device COMMAND test-gpu-device)
