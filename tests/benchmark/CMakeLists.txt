@@ -1,0 +1,3 @@
+if(TARGET fullrate::benchmark)
+  fullrate_test(benchmark SOURCES adapter.cpp LINK fullrate::benchmark)
+endif()

@@ -1,0 +1,1 @@
+fullrate_test(core SOURCES units.cpp measure.cpp system.cpp SANITIZE)

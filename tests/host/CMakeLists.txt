@@ -1,0 +1,6 @@
+fullrate_test(host SOURCES kernels.cpp SANITIZE)
+
+# The same tests with the NEON loops, cross-compiled.
+get_target_property(doctest_folders doctest::doctest INTERFACE_INCLUDE_DIRECTORIES)
+add_test(NAME host-neon COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/neon" "${CMAKE_CURRENT_BINARY_DIR}" ${doctest_folders})
+set_tests_properties(host-neon PROPERTIES SKIP_RETURN_CODE 77)

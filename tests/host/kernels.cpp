@@ -1,0 +1,128 @@
+#include <fullrate/host/kernels.hpp>
+
+#include <support/scratch.hpp>
+
+namespace fr = fullrate;
+using namespace fr::literals;
+using support::containing;
+
+namespace host = fr::host;
+
+namespace {
+
+/// Runs every loop of one operation and width on `words` doubles between guards, and compares the
+/// outcome with the operation's definition.
+template <host::detail::operation What, std::size_t Width>
+void check_loops(std::size_t words) {
+  using host::detail::operation;
+  constexpr std::size_t guard = 16;
+  const std::size_t span = (words + 2 * guard + 7) / 8 * 8;
+  const fr::detail::pages memory{8_B * (3 * span)};
+  double* const a = reinterpret_cast<double*>(memory.data()) + guard;
+  double* const b = a + span;
+  double* const c = b + span;
+  std::vector<double> wanted(span, -1);
+  std::uint64_t sum = 0;
+  for (std::size_t i = 0; i < words; ++i) {
+    b[i] = static_cast<double>(i * i + 1);
+    c[i] = static_cast<double>(7 * i);
+    std::uint64_t word = 0;
+    std::memcpy(&word, &b[i], 8);
+    sum += word;
+    if (What != operation::read)
+      wanted[guard + i] = What == operation::write  ? 3
+                          : What == operation::copy ? b[i]
+                                                    : b[i] + 3 * c[i];
+  }
+  const auto raw = [](double* values) { return reinterpret_cast<std::byte*>(values); };
+  for (const auto& variant :
+       host::detail::variants_of<What, Width, host::store_kind::automatic>()) {
+    std::fill_n(a - guard, span, -1);
+    const std::uint64_t result = variant.pass({raw(a), raw(b), raw(c), 3}, 8 * words);
+    CHECK(std::equal(wanted.begin(), wanted.end(), a - guard));
+    CHECK(result == (What == operation::read ? sum : 0));
+  }
+}
+
+template <std::size_t Width>
+void check_width() {
+  using host::detail::operation;
+  if (!host::supports_width(Width)) {
+    MESSAGE("this CPU has no vectors of ", Width, " bytes");
+    CHECK(ERROR_OF(host::read_kernel<Width>{1_MiB}) ==
+          containing{std::to_string(Width) + " bytes"});
+    return;
+  }
+  for (const std::size_t words : {1U, 15U, 16U, 17U, 127U, 128U, 1000U, 4096U, 20011U}) {
+    CAPTURE(words);
+    check_loops<operation::read, Width>(words);
+    check_loops<operation::write, Width>(words);
+    check_loops<operation::copy, Width>(words);
+    check_loops<operation::triad, Width>(words);
+  }
+}
+
+template <class Kernel>
+void check_kernel(int arrays) {
+  for (const fr::bytes size : {8_B, 1001_B, 1000003_B}) {
+    Kernel kernel{size};
+    CHECK_FALSE(kernel.verify());
+    CHECK(kernel.run(2) > 0s);
+    CHECK(kernel.verify());
+    CHECK(kernel.describe().counted().count() ==
+          size.count() / 8 * 8 * static_cast<unsigned>(arrays));
+  }
+}
+
+}  // namespace
+
+TEST_CASE("16-byte loops compute their operation, and stay in bounds") { check_width<16>(); }
+TEST_CASE("32-byte loops compute their operation, and stay in bounds") { check_width<32>(); }
+TEST_CASE("64-byte loops compute their operation, and stay in bounds") { check_width<64>(); }
+
+TEST_CASE("kernels count bytes as STREAM does, and verify only what has run") {
+  check_kernel<host::read_kernel<>>(1);
+  check_kernel<host::write_kernel<>>(1);
+  check_kernel<host::copy_kernel<16, host::store_kind::streaming>>(2);
+  check_kernel<host::triad_kernel<>>(3);
+  check_kernel<host::memcpy_kernel>(2);
+}
+
+TEST_CASE("a loop that misses the last word fails verification") {
+  const auto short_copy = [](const host::detail::arrays& on, std::size_t size) {
+    std::memcpy(on.a, on.b, size - 8);
+    return std::uint64_t{};
+  };
+  host::detail::stream broken{
+      "copy", host::detail::operation::copy, {{short_copy, false}}, 1_MiB, {}};
+  broken.run(1);
+  CHECK_FALSE(broken.verify());
+}
+
+TEST_CASE("a search, a NUMA node and small pages leave the result right") {
+  host::triad_kernel<> kernel{4_MiB, {1, 0, false, true}};
+  kernel.run(1);
+  CHECK(kernel.verify());
+  CHECK(kernel.describe().path.threads == 1);
+  CHECK(kernel.describe().path.numa_node.value_or(0) == 0);
+}
+
+TEST_CASE("threads are pinned within the caller's CPUs") {
+  std::thread{[] {
+    const int last = fr::detail::allowed_cpus().back();
+    CHECK(fr::detail::pin_this_thread(last));
+    CHECK(host::read_kernel<>{1_MiB}.describe().path.threads == 1);
+    std::vector<int> seen;
+    host::detail::team{host::detail::choose_cpus({})}.run(
+        [&](std::size_t) { seen = fr::detail::allowed_cpus(); });
+    CHECK(seen == std::vector{last});
+  }}.join();
+}
+
+TEST_CASE("an impossible buffer, thread count or node is refused by its value") {
+  CHECK(ERROR_OF(host::copy_kernel<>{0_B}) == containing{"cannot run on 0 B"});
+  CHECK(ERROR_OF(host::copy_kernel<>{512_TiB}) == containing{"needs 1024 TiB of host memory"});
+  CHECK(ERROR_OF(host::read_kernel<>{1_MiB, {0}}) == containing{"cannot run 0 threads"});
+  CHECK(ERROR_OF(host::read_kernel<>{1_MiB, {99999}}) == containing{"99999 threads"});
+  CHECK(ERROR_OF(host::read_kernel<>{1_MiB, {1, 900}}) == containing{"NUMA node 900"});
+}

@@ -1,0 +1,1 @@
+fullrate_test(model SOURCES links.cpp routes.cpp)
