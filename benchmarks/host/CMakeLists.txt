@@ -1,0 +1,1 @@
+fullrate_program(measure-overhead SOURCES measure_overhead.cpp)

@@ -1,0 +1,6 @@
+if(TARGET fullrate::benchmark)
+  fullrate_program(example-gather SOURCES gather.cpp LINK fullrate::benchmark)
+  add_test(NAME example-gather COMMAND example-gather --benchmark_min_time=0.01)
+  set_tests_properties(example-gather PROPERTIES
+    PASS_REGULAR_EXPRESSION "gather/1048576.* GB/s=.*copy16/67108864.* GB/s=" FAIL_REGULAR_EXPRESSION "ERROR")
+endif()

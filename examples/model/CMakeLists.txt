@@ -1,0 +1,6 @@
+find_package(doctest QUIET)
+if(doctest_FOUND)
+  fullrate_program(example-model-test SOURCES model_test.cpp LINK doctest::doctest)
+  target_compile_options(example-model-test PRIVATE -O0)
+  add_test(NAME example-model-test COMMAND example-model-test)
+endif()
