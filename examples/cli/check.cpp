@@ -27,20 +27,6 @@ struct check_flags {
   std::optional<std::string> wire_rate;
 };
 
-/// A mistyped name must not fail every node of a cluster.
-void validate_required(const check_flags& flags) {
-  for (const std::string& name : flags.judging.required) {
-    const bool is_suite = name == "host" || name == "gpu" || name == "rdma";
-    if (is_suite && !flags.only.empty() && !fr::detail::has(flags.only, name)) {
-      fr::detail::reject("--require " + name + " contradicts --only, which leaves it out");
-    }
-    if (!is_suite && std::none_of(name.begin(), name.end(), fr::detail::is_digit)) {
-      fr::detail::reject("--require cannot be '" + name + "'",
-                         "use host, gpu, rdma, or a device such as gpu0 or mlx5_0:1");
-    }
-  }
-}
-
 fr::check_options options_from(const check_flags& flags) {
   fr::check_options options{flags.judging.options()};
   if (flags.budget) options.budget = fr::parse_seconds(*flags.budget);
@@ -64,7 +50,7 @@ void show_progress(const std::string& step) {
 
 int run_check(const check_flags& flags) {
   flags.output.validate();
-  validate_required(flags);
+  flags.judging.validate(flags.only);
   cli::rdma_target target{flags.peer.value_or("")};
   if (flags.wire_rate) target.wire_rate = fr::parse_rate(*flags.wire_rate);
   const auto suites = cli::suites(flags.only, target);

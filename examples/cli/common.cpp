@@ -48,6 +48,19 @@ void judging_flags::add_to(command& target) {
   target.flag("--shared-node", shared_node, "Other jobs run here: a low rate alone only warns");
 }
 
+void judging_flags::validate(const std::vector<std::string>& only) const {
+  for (const std::string& name : required) {
+    const bool is_suite = name == "host" || name == "gpu" || name == "rdma";
+    if (is_suite && !only.empty() && !fr::detail::has(only, name)) {
+      fr::detail::reject("--require " + name + " contradicts --only, which leaves it out");
+    }
+    if (!is_suite && std::none_of(name.begin(), name.end(), fr::detail::is_digit)) {
+      fr::detail::reject("--require cannot be '" + name + "'",
+                         "use host, gpu, rdma, or a device such as gpu0 or mlx5_0:1");
+    }
+  }
+}
+
 fr::diagnose_options judging_flags::options() const {
   fr::diagnose_options result;
   if (baseline) result.baseline = fr::load_report(*baseline);

@@ -34,6 +34,8 @@ struct judging_flags {
   bool shared_node = false;
 
   void add_to(command& target);
+  /// Throws on a mistyped name, which would otherwise fail every node of a cluster.
+  void validate(const std::vector<std::string>& only) const;
   /// Loads the baseline.
   fullrate::diagnose_options options() const;
 };
