@@ -133,6 +133,18 @@ TEST_CASE("corrupted data, uncorrected ECC errors and lost NVLinks are named") {
         "data-corruption:fail gpu-ecc:fail nvlink:warn");
 }
 
+TEST_CASE("a pair of GPUs is held against the NVLinks that serve it") {
+  auto gpu = gpu_on();
+  gpu.nvlink_generation = 4;
+  gpu.nvlinks_active = 18;
+  gpu.nvlink_peers = {"gpu1", "gpu2", "gpu3"};
+  const auto third =
+      figure{path_kind::gpu_to_gpu, 125_GB_per_s}.with(&fr::conditions::peer, "gpu1");
+  CHECK(fr::diagnose({{}, {gpu}}, {third}).verdict() == verdict::pass);
+  gpu.nvlinks_to["gpu1"] = 18;
+  CHECK(fr::diagnose({{}, {gpu}}, {third}).verdict() == verdict::fail);
+}
+
 TEST_CASE("one of four like GPUs far below the rest is unexplained, with no ceiling known") {
   std::vector<fr::measurement> measured;
   for (const int index : {0, 1, 2, 3}) {

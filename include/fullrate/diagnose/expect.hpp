@@ -93,11 +93,25 @@ inline modelled_path host_link_path(const gpu_facts& gpu, const conditions& path
   return result;
 }
 
+/// How many NVLinks serve a pair, if the GPU says: no more than the far end has up.
+inline std::optional<int> links_between(const gpu_facts& gpu, const gpu_facts* peer,
+                                        const std::string& peer_id) {
+  const auto found = gpu.nvlinks_to.find(peer_id);
+  if (found == gpu.nvlinks_to.end() || found->second == 0 || found->second > 1000)
+    return std::nullopt;
+  const int links = static_cast<int>(found->second);
+  return peer != nullptr && peer->nvlinks_active > 0 ? std::min(links, *peer->nvlinks_active)
+                                                     : links;
+}
+
 inline modelled_path peer_path(const gpu_facts& gpu, const gpu_facts* peer,
                                const conditions& path) {
   const bool linked = gpu.nvlink_peers ? has(*gpu.nvlink_peers, path.peer) : gpu.nvlinks_active > 0;
   if (linked && gpu.nvlinks_active > 0 && gpu.nvlink_generation >= 1 &&
       gpu.nvlink_generation <= 5) {
+    if (const auto links = links_between(gpu, peer, path.peer)) {
+      return {{to_hop(nvlink{*gpu.nvlink_generation, *links})}};
+    }
     // Eight GPUs meet at a switch. Fewer may be wired directly, each pair with part of the links.
     const int active = *gpu.nvlinks_active;
     const int peers = gpu.nvlink_peers ? static_cast<int>(gpu.nvlink_peers->size()) : active;
