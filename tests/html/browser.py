@@ -119,8 +119,9 @@ def problems_of(browser, page):
         }
         yield from (f"{scheme}, {width} px: expected that it {claim}: {seen}"
                     for claim, holds in checks.items() if not holds)
-        clip = {"x": 0, "y": 0, "width": width, "height": min(seen["height"], 4000), "scale": 1}
-        shot = browser.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)
+        clip = {"x": 0, "y": 0, "width": width, "height": min(seen["height"], 3600), "scale": 1}
+        shot = browser.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True,
+                            optimizeForSpeed=True)
         page.with_name(f"{page.stem}-{scheme}-{width}.png").write_bytes(
             base64.b64decode(shot["data"]))
     requests = [sent["request"]["url"] for sent in browser.seen("Network.requestWillBeSent")]

@@ -47,7 +47,7 @@ TEST_CASE("a gauge is drawn to scale") {
   const std::string page = fr::to_html(subject);
   CHECK(occurrences(page, R"(class="band" x="70.00%" width="20.00%")") == 1);
   CHECK(occurrences(page, R"(class="bar" x="0.00%" width="50.00%")") == 1);
-  CHECK(occurrences(page, "bottleneck</span><b>narrow</b>") == 1);
+  CHECK(occurrences(page, "<b>narrow</b><span class=badge>bottleneck") == 1);
 }
 
 TEST_CASE("a sweep is found however its sizes are spelled, and takes three of them") {
@@ -78,10 +78,24 @@ TEST_CASE("a long trace is thinned, and keeps its one dip") {
 
 TEST_CASE("a heat map counts its nodes in order, and shades the slow pairs") {
   const std::string page = fr::to_html(sample::job(10));
+  CHECK(occurrences(page, "<figcaption>MPI</figcaption>") == 1);
   CHECK(page.find("<span>node9</span>") < page.find("<span>node10</span>"));
   CHECK(occurrences(page, "cell h4 fail") == 2 * 9);
   CHECK(occurrences(page, "cell h0 pass") == 9 * 8);
   CHECK(occurrences(page, "1 fail, 9 pass") == 1);
+}
+
+TEST_CASE("a node takes the verdict of the findings that name it") {
+  const auto tally = [](const std::string& subject, const std::string& wanted) {
+    fr::report job = sample::job(12);
+    job.findings.front().subject = subject;
+    return occurrences(fr::to_html(job), "<p>" + wanted + "</p>") == 1;
+  };
+  CHECK(tally("node1/gpu0", "1 fail, 11 pass"));
+  CHECK(tally("node2 and node11", "2 fail, 10 pass"));
+  CHECK(tally("login,node[2,8-11],node12/gpu0", "6 fail, 6 pass"));
+  CHECK(tally("node[01-09]", "12 pass"));
+  CHECK(tally("node[", "12 pass"));
 }
 
 TEST_CASE("a large job's page keeps the slow node, and says what it leaves out") {
@@ -111,10 +125,11 @@ TEST_CASE("figures that are not numbers do not reach a drawing") {
 // The browser test opens these.
 TEST_CASE("hostile names stay text" * doctest::test_suite("pages")) {
   const std::string odd = sample::hostile_name();
-  const std::vector<std::pair<std::string, fr::report>> pages{
-      {"machine", sample::machine()},    {"healthy", sample::machine("", 16)},
-      {"job", sample::job(6)},           {"large-job", sample::job(30)},
-      {"hostile", sample::machine(odd)}, {"hostile-job", sample::job(4, odd)}};
+  const std::vector<std::pair<std::string, fr::report>> pages{{"machine", sample::machine()},
+                                                              {"job", sample::job(6)},
+                                                              {"large-job", sample::job(30)},
+                                                              {"hostile", sample::machine(odd)},
+                                                              {"hostile-job", sample::job(4, odd)}};
   for (const auto& [name, subject] : pages) {
     const std::string page = fr::to_html(subject);
     for (const char* unwanted : {"<script", "<img", "\x1b", "\xFF"}) {

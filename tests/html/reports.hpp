@@ -51,7 +51,8 @@ inline std::vector<fr::trace> heating() {
 
 /// Four GPUs behind switches, the third in a link that trained to x4, and a port swept over sizes.
 /// `odd` is part of every name.
-inline fr::report machine(const std::string& odd = {}, int third_width = 4) {
+inline fr::report machine(const std::string& odd = {}) {
+  constexpr int third_width = 4;
   fr::facts facts;
   facts.host.name = "node17" + odd;
   facts.host.cpu_model = "EPYC 7763" + odd;
@@ -120,9 +121,11 @@ inline fr::report job(int size, const std::string& odd = {}) {
     for (int peer = 1; peer <= size; ++peer) {
       if (peer == i) continue;
       const bool slow = i == 3 || peer == 3;
-      fr::judged_measurement pair{measured("mpi/" + name(peer), fr::path_kind::mpi, "",
+      fr::judged_measurement pair{measured("pair/mpi/" + name(i) + "/" + name(peer),
+                                           fr::path_kind::mpi, name(i),
                                            slow ? 24_Gbit_per_s : 96_Gbit_per_s)};
       pair.description.path.peer = name(peer);
+      pair.description.path.operation = "mpi";
       pair.outcome = slow ? fr::verdict::fail : fr::verdict::pass;
       node.measurements.push_back(pair);
     }

@@ -60,8 +60,8 @@ class heat_map {
       all_rows[place.first] = std::max(all_rows[place.first], concern);
       all_columns[place.second] = std::max(all_columns[place.second], concern);
     }
-    const std::vector<std::string> rows = slowest(all_rows);
-    const std::vector<std::string> columns = slowest(all_columns);
+    const std::vector<std::string> rows = slowest(all_rows, by_column_ ? 16 : 48);
+    const std::vector<std::string> columns = slowest(all_columns, 48);
     const bool dense = columns.size() > 12 && !by_column_;
     std::string head = text("th", dense ? "" : corner);
     for (const std::string& column : columns) {
@@ -86,8 +86,8 @@ class heat_map {
   /// Each shade's least share of the best.
   static constexpr std::array<double, 5> shades{0.95, 0.85, 0.70, 0.50, 0};
 
-  static std::vector<std::string> slowest(const std::map<std::string, double>& concerns) {
-    constexpr std::size_t most = 48;
+  static std::vector<std::string> slowest(const std::map<std::string, double>& concerns,
+                                          std::size_t most) {
     std::vector<std::string> names;
     names.reserve(concerns.size());
     for (const auto& entry : concerns) names.push_back(entry.first);
@@ -136,7 +136,7 @@ inline std::string pairing_of(const measurement& result) {
   std::string words = path.kind == path_kind::rdma  ? "RDMA"
                       : path.kind == path_kind::mpi ? "MPI"
                                                     : "GPU to GPU";
-  if (!path.operation.empty()) words += " " + path.operation;
+  if (!path.operation.empty() && path.operation != "mpi") words += " " + path.operation;
   if (path.latency) words += ", latency";
   if (path.moved_by == mover::kernel) words += ", by kernel";
   if (path.direction == duplex::both_summed) words += ", both ways summed";
@@ -170,20 +170,19 @@ inline std::string gpu_pairs(const results& all) {
   return figures(maps);
 }
 
-/// An end is a node's name, or "node/port". A near end without a node is on `home`.
+/// A job's check names the two nodes, and the rail as the operation. A check against one peer names
+/// a port of `home` and "node/port". Each rail gets a map, since a good one would hide a bad one.
 inline void add_node_pairs(heat_maps& maps, const results& all, const std::string& home) {
   for (const judged_measurement* one : all) {
     const conditions& path = one->description.path;
     const bool network = path.kind == path_kind::rdma || path.kind == path_kind::mpi;
     if (!network || path.peer.empty() || path.loopback || one->experiment) continue;
-    const auto slash = path.device.find('/');
-    const bool named = home.empty() || slash != std::string::npos;
-    // Each rail has a map of its own, since a node's good port would hide its bad one.
-    const std::string port =
-        named && slash == std::string::npos ? "" : path.device.substr(slash + 1);
-    maps[pairing_of(*one) + (port.empty() || port == home ? "" : ", from " + port)].add(
-        named ? path.device.substr(0, slash) : home, path.peer.substr(0, path.peer.find('/')),
-        *one);
+    if (home.empty() || path.device == home) {
+      maps[pairing_of(*one)].add(path.device, path.peer, *one);
+    } else {
+      maps[pairing_of(*one) + ", from " + path.device].add(
+          home, path.peer.substr(0, path.peer.find('/')), *one);
+    }
   }
 }
 

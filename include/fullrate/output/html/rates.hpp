@@ -60,7 +60,9 @@ inline std::string rate_gauge(const judged_measurement& result) {
   gauge picture{std::max({expected.ceiling, expected.rated.high, result.median}), 20};
   picture.span("band", expected.band);
   if (below_rating(expected)) picture.span("rated", expected.rated);
-  picture.span("bar", {{}, result.median}, 6);
+  // A rate that is normal for a degraded route passes, but must not look well.
+  const bool held_back = below_rating(expected) && result.outcome == verdict::pass;
+  picture.span(held_back ? "bar warn" : "bar", {{}, result.median}, 6);
   if (!result.hops.empty()) picture.ceiling(expected.ceiling);
   return picture.svg();
 }
@@ -73,7 +75,8 @@ inline std::string rate_remarks(const judged_measurement& result) {
   if (result.stability == stability::rising) remarks.emplace_back("still rising");
   if (result.stability == stability::unstable) remarks.emplace_back("unstable");
   if (result.expected && below_rating(*result.expected)) {
-    remarks.push_back(range_text(result.expected->rated, unit) + " with every part at its best");
+    remarks.push_back("the route is below its rating; at its best it gives " +
+                      range_text(result.expected->rated, unit));
   }
   if (result.latency && result.latency->p99) {
     remarks.push_back("99% within " + to_string(*result.latency->p99));
@@ -121,10 +124,10 @@ inline std::string rates(const results& all) {
       (degraded ? key_box("rated", "healthy with every part at its best") : "");
   return table("rates",
                "<th>path</th><th class=figure>measured</th><th class=figure>spread</th><th></th>"
-               "<th class=figure>expected</th><th class=figure>share</th><th>rate</th>",
+               "<th class=figure>expected</th><th class=figure>share</th><th>on this route</th>",
                rows) +
          (expected ? element("p class=key", key) : "") +
-         left_out(all.size(), shown.size(), "measurements, the slow ones first to be kept");
+         left_out(all.size(), shown.size(), "measurements, slow ones before others");
 }
 
 inline std::string route_picture(const judged_measurement& result) {
@@ -140,11 +143,11 @@ inline std::string route_picture(const judged_measurement& result) {
     marked = marked || limits;
     const bool degraded = stage.rated_ceiling() > stage.ceiling() * 1.01;
     gauge picture{most, 8};
-    picture.span("bar", {{}, stage.ceiling()});
+    picture.span(degraded ? "bar warn" : "bar", {{}, stage.ceiling()});
     if (degraded) picture.span("rated", {{}, stage.rated_ceiling()});
     stages += element(
         limits ? "li class='hop bottleneck'" : "li class=hop",
-        (limits ? text("span class=badge", "bottleneck") : "") + text("b", stage.name()) +
+        text("b", stage.name()) + (limits ? text("span class=badge", "bottleneck") : "") +
             picture.svg() + escaped(to_string(stage.ceiling(), unit)) +
             (degraded
                  ? text("span class=aside", ", rated " + to_string(stage.rated_ceiling(), unit))

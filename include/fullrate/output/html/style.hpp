@@ -22,8 +22,7 @@ h2 { margin: 30px 0 10px; font-size: 18px }
 h3 { margin: 0; font-size: 15px }
 p { margin: 6px 0 }
 summary { cursor: pointer; padding: 6px 0 }
-.aside, footer, dt, thead { color: var(--faint); font-size: 13px }
-footer { margin-top: 32px }
+.aside, dt, thead { color: var(--faint); font-size: 13px }
 .pass { --level: var(--pass) } .warn { --level: var(--warn) } .fail { --level: var(--fail) }
 .unknown, .note, .waived { --level: var(--faint) }
 .badge { padding: 1px 8px; border-radius: 4px; background: var(--level); color: var(--page);
@@ -43,7 +42,7 @@ thead th { white-space: nowrap }
 .rates { min-width: 760px }
 .rates tbody, .list tbody tr { border-top: 1px solid var(--line) }
 .rates .aside { padding-top: 0 }
-.list th { min-width: 110px; vertical-align: top; font-weight: 600 }
+.list th { width: 22%; vertical-align: top; font-weight: 600 }
 .figure { text-align: right; white-space: nowrap }
 .gauge { width: 27% }
 .gauge svg, .hop svg { display: block; width: 100%; overflow: visible }
@@ -54,13 +53,13 @@ thead th { white-space: nowrap }
 .key svg { margin-right: 5px; vertical-align: -1px }
 figure { margin: 0 0 16px; break-inside: avoid }
 figcaption { margin-bottom: 6px }
-.route { display: flex; flex-wrap: wrap; gap: 8px 26px; margin: 0; padding: 0; list-style: none }
+.route { display: flex; flex-wrap: wrap; gap: 14px 26px; margin: 12px 0 0; padding: 0; list-style: none }
 .hop { position: relative; width: 235px; padding: 8px 10px; border: 2px solid var(--line);
   border-radius: 6px; font-size: 14px; --level: var(--faint) }
 .hop + .hop::before { content: ""; position: absolute; left: -28px; top: 50%; width: 26px;
   border-top: 2px solid var(--faint) }
 .hop.bottleneck { border-color: var(--s0); background: var(--card); --level: var(--s0) }
-.hop .badge { float: right; margin-left: 4px; padding: 1px 5px; font-size: 10px }
+.hop .badge { position: absolute; top: -10px; right: 8px; padding: 1px 5px; font-size: 10px }
 .hop svg { margin: 5px 0 }
 .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(330px, 100%), 1fr));
   gap: 0 20px }
@@ -74,18 +73,18 @@ figcaption { margin-bottom: 6px }
 .line.s1 { stroke-dasharray: 6 3 } .line.s2 { stroke-dasharray: 2 3 }
 .line.s3 { stroke-dasharray: 8 3 2 3 }
 .heat, .dense { border-collapse: separate; border-spacing: 2px; font-size: 13px }
-.heat td { min-width: 62px; text-align: center; white-space: nowrap }
+.heat td { padding: 3px 8px; min-width: 62px; text-align: center; white-space: nowrap }
 .heat thead th { min-width: 62px; max-width: 130px; text-align: center; vertical-align: bottom;
   white-space: normal }
-.heat tbody th { min-width: 70px; max-width: 200px; text-align: right }
+.heat tbody th { padding: 3px 8px; min-width: 70px; max-width: 200px; text-align: right }
 .dense { border-spacing: 1px; font-size: 11px; line-height: 1 }
 .dense td { min-width: 17px; height: 17px; padding: 0; text-align: center }
 .dense th { padding: 2px }
 .dense th span { display: block; max-width: 140px; max-height: 140px; overflow: hidden;
   white-space: nowrap; text-overflow: ellipsis }
 .dense thead span { writing-mode: vertical-rl; font-size: 11px }
-.h0 { --depth: .08 } .h1 { --depth: .22 } .h2 { --depth: .38 } .h3 { --depth: .56 }
-.h4 { --depth: .76 }
+.h0 { --depth: .14 } .h1 { --depth: .28 } .h2 { --depth: .43 } .h3 { --depth: .6 }
+.h4 { --depth: .8 }
 .cell { background: rgba(var(--heat), var(--depth)) }
 .swatch { fill: rgba(var(--heat), var(--depth)) }
 .cell.warn, .cell.fail { box-shadow: inset 0 0 0 2px var(--level); font-weight: 700 }
