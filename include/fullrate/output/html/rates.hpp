@@ -95,9 +95,10 @@ inline std::string rate_row(const judged_measurement& result) {
       element("th", path_name(label_of(result)) +
                         (result.tool ? text("span class=aside", " by " + *result.tool) : "")) +
       text("td class=figure", figure_of(result)) +
-      text("td class=figure", result.spread ? fixed(*result.spread * 100, 1) + "%" : "") +
+      text("td class='figure spread'", result.spread ? fixed(*result.spread * 100, 1) + "%" : "") +
       element("td class=gauge", rate_gauge(result)) +
-      text("td class=figure", result.expected ? range_text(result.expected->band, unit) : "") +
+      text("td class='figure expected'",
+           result.expected ? range_text(result.expected->band, unit) : "") +
       text("td class=figure", share ? percent(*share) : "") + element("td", badge(level));
   return element("tbody" + attribute("class", level),
                  element("tr", cells) +

@@ -39,7 +39,7 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: 5px 8px; text-align: left; font-weight: 400 }
 thead th { white-space: nowrap }
 .rates, .list { width: 100% }
-.rates { min-width: 760px }
+.rates tbody th { min-width: 190px }
 .rates tbody, .list tbody tr { border-top: 1px solid var(--line) }
 .rates .aside { padding-top: 0 }
 .list th { width: 22%; vertical-align: top; font-weight: 600 }
@@ -74,9 +74,9 @@ figcaption { margin-bottom: 6px }
 .line.s3 { stroke-dasharray: 8 3 2 3 }
 .heat, .dense { border-collapse: separate; border-spacing: 2px; font-size: 13px }
 .heat td { padding: 3px 8px; min-width: 62px; text-align: center; white-space: nowrap }
-.heat thead th { min-width: 62px; max-width: 130px; text-align: center; vertical-align: bottom;
-  white-space: normal }
-.heat tbody th { padding: 3px 8px; min-width: 70px; max-width: 200px; text-align: right }
+.heat thead th { text-align: center; vertical-align: bottom; white-space: normal }
+.heat tbody th { padding: 3px 8px; text-align: right }
+.heat th span { display: block; max-width: 220px; overflow-wrap: break-word }
 .dense { border-spacing: 1px; font-size: 11px; line-height: 1 }
 .dense td { min-width: 17px; height: 17px; padding: 0; text-align: center }
 .dense th { padding: 2px }
@@ -91,6 +91,14 @@ figcaption { margin-bottom: 6px }
 .node { border-top: 1px solid var(--line) }
 .node section { margin: 0 0 16px 18px }
 .node h2 { margin-top: 14px; font-size: 15px }
+@media (max-width: 900px) {
+  .rates, .rates tbody { display: block }
+  .rates thead, .rates td:empty, .rates .spread { display: none }
+  .rates tr { display: flex; flex-wrap: wrap; align-items: baseline }
+  .rates tbody th, .rates .gauge { width: 100%; padding-bottom: 0 }
+  .rates .gauge { order: 1; padding: 0 8px 8px }
+  .rates .expected::before { content: "expected "; color: var(--faint) }
+  .rates .figure { padding-right: 0; font-size: 13px } }
 )css";
 
 }  // namespace fullrate::detail::html
