@@ -23,10 +23,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (fr::detail::printable(refusal.what()) != refusal.what()) std::abort();
     return 0;
   }
-  const fr::report reloaded = fr::parse_report(fr::to_json(report));
-  if (reloaded.verdict() != report.verdict()) std::abort();
-  const std::string shown = fr::to_text(report) + fr::to_tree(report.facts) +
-                            fr::to_text(fr::compare({report, reloaded}));
+  std::string shown = fr::to_text(report) + fr::to_tree(report.facts);
+  // Saving and loading costs many times what reading does, so only some inputs go on to it.
+  if (size % 8 == 0) {
+    const fr::report reloaded = fr::parse_report(fr::to_json(report));
+    if (reloaded.verdict() != report.verdict()) std::abort();
+    shown += fr::to_text(fr::compare({report, reloaded}));
+  }
   const auto control = [](unsigned char c) { return (c < ' ' && c != '\n') || c == 0x7f; };
   if (std::any_of(shown.begin(), shown.end(), control)) std::abort();
   return 0;

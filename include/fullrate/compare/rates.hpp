@@ -140,6 +140,7 @@ inline compared_group compare_group(const std::vector<report>& reports, machine_
 
   // The order of the facts: by their best fit to an outlier, then hardware before software.
   std::vector<std::pair<double, std::size_t>> order;
+  order.reserve(differences.size());
   for (const trait_difference& fact : differences) {
     order.emplace_back(fact.fact == "device" ? -1 : fact.software ? 2000 : 1000, order.size());
   }
