@@ -32,7 +32,7 @@ struct trickle {
 }  // namespace
 
 TEST_CASE("a greeting survives the wire, and unknown stays unknown") {
-  const rdma::detail::message sent{"hello", rdma::detail::encode(full_greeting())};
+  const rdma::detail::message sent{"hello", rdma::detail::to_wire(full_greeting())};
   const auto hello = rdma::detail::parse_message(sent.text()).as<greeting>();
   CHECK(hello.token == std::string{"a:1\0\n", 5});
   const fr::port_facts& port = hello.client.port;
@@ -59,7 +59,7 @@ TEST_CASE("another version is named, and anything else is garbled") {
 }
 
 TEST_CASE("a damaged greeting is either read or refused") {
-  const std::string whole = rdma::detail::encode(full_greeting());
+  const std::string whole = rdma::detail::to_wire(full_greeting());
   std::mt19937 random{1};
   int refused = 0;
   for (int round = 0; round < 2000; ++round) {

@@ -40,7 +40,7 @@ Number number_in(std::string_view text) {
 }
 
 template <class T>
-std::string encode(const T& value) {
+std::string to_wire(const T& value) {
   std::string text;
   if constexpr (has_fields<T>) {
     fields(tag<T>{}, [&](const char* name, auto member) {
@@ -49,20 +49,20 @@ std::string encode(const T& value) {
         if (!field) return;
       }
       put_item(text, name);
-      put_item(text, encode(field));
+      put_item(text, to_wire(field));
     });
   } else if constexpr (is_optional<T>) {
-    text = encode(*value);
+    text = to_wire(*value);
   } else if constexpr (is_vector<T>) {
-    for (const auto& item : value) put_item(text, encode(item));
+    for (const auto& item : value) put_item(text, to_wire(item));
   } else if constexpr (std::is_same_v<T, counters>) {
-    for (const auto& [name, count] : value) put_item(text, name), put_item(text, encode(count));
+    for (const auto& [name, count] : value) put_item(text, name), put_item(text, to_wire(count));
   } else if constexpr (std::is_same_v<T, std::string>) {
     text = value;
   } else if constexpr (std::is_same_v<T, bytes>) {
-    text = encode(value.count());
+    text = to_wire(value.count());
   } else if constexpr (std::is_same_v<T, rate>) {
-    text = encode(static_cast<std::uint64_t>(value.bits_per_second()));
+    text = to_wire(static_cast<std::uint64_t>(value.bits_per_second()));
   } else if constexpr (std::is_enum_v<T>) {
     text = name_of(value);
   } else {
@@ -72,13 +72,13 @@ std::string encode(const T& value) {
 }
 
 template <class T>
-void decode(std::string_view text, T& value) {
+void from_wire(std::string_view text, T& value) {
   if constexpr (has_fields<T>) {
     while (!text.empty()) {
       const std::string_view name = take_item(text);
       const std::string_view item = take_item(text);
       fields(tag<T>{}, [&](const char* known, auto member) {
-        if (name == known) decode(item, value.*member);
+        if (name == known) from_wire(item, value.*member);
       });
     }
   } else if constexpr (is_optional<T>) {
@@ -86,14 +86,14 @@ void decode(std::string_view text, T& value) {
     if constexpr (std::is_enum_v<typename T::value_type>) {
       value = enum_named<typename T::value_type>(text);
     } else {
-      decode(text, value.emplace());
+      from_wire(text, value.emplace());
     }
   } else if constexpr (is_vector<T>) {
-    while (!text.empty() && value.size() < 1024) decode(take_item(text), value.emplace_back());
+    while (!text.empty() && value.size() < 1024) from_wire(take_item(text), value.emplace_back());
   } else if constexpr (std::is_same_v<T, counters>) {
     while (!text.empty()) {
       std::uint64_t& count = value[std::string{take_item(text)}];
-      decode(take_item(text), count);
+      from_wire(take_item(text), count);
     }
   } else if constexpr (std::is_same_v<T, std::string>) {
     value = text;

@@ -193,7 +193,8 @@ class endpoint {
       reject("inline data is copied by the processor, which cannot touch this memory",
              "leave inline data off");
     }
-    // mlx5 delivers a small send or read inside its completion, and the provider then copies it out.
+    // mlx5 delivers a small send or read inside its completion, and the provider then copies it
+    // out.
     const char* scatter = std::getenv("MLX5_SCATTER_TO_CQE");
     if (loop_.operation != operation::write && loop_.sinks(end_) && loop_.size <= bytes{64} &&
         port_.device().vendor_id == 0x02c9 && !(scatter && std::string{scatter} == "0")) {

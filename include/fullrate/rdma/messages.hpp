@@ -131,7 +131,7 @@ struct message {
   template <class T>
   T as() const {
     T value{};
-    decode(body, value);
+    from_wire(body, value);
     return value;
   }
 
@@ -155,8 +155,8 @@ inline message parse_message(std::string_view text) {
 }
 
 inline message failure_message(const error& problem) {
-  return {"failure", encode(failure{problem.kind(), problem.cause(), problem.remedy(),
-                                    problem.native_code()})};
+  return {"failure", to_wire(failure{problem.kind(), problem.cause(), problem.remedy(),
+                                     problem.native_code()})};
 }
 
 /// The other end's failure. Its kind would be taken for a fault of this machine, so it is kept only

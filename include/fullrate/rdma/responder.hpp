@@ -99,7 +99,7 @@ class responder {
     const offer answer = port_->make_offer(ours, met_.in_use);
     path_ = path_for(met_, hello.client, answer, role::target);
     result_.client = far_port_id(hello.client);
-    reply(encode(answer));
+    reply(to_wire(answer));
   }
 
   const served& result() const { return result_; }
@@ -116,7 +116,7 @@ class responder {
     if (request.verb == "open") {
       open(request.as<opening>());
     } else if (request.verb == "errors") {
-      reply(encode(port_->new_errors()));
+      reply(to_wire(port_->new_errors()));
     } else if (request.verb != "alive") {
       obey(request.verb, request.as<order>());
     }
@@ -209,7 +209,7 @@ class responder {
       return;
     }
     endpoint& end = made.front().end;
-    reply(encode(end.describe()));
+    reply(to_wire(end.describe()));
     if (met_.join) {
       met_.join(end, path_, deadline{options_.connection.timeout});
       end.arm(wanted.client);
@@ -237,7 +237,7 @@ class responder {
     } else {
       garbled();
     }
-    reply(encode(right));
+    reply(to_wire(right));
   }
 
   meeting met_;

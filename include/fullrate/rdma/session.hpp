@@ -31,7 +31,7 @@ class session {
         })} {
     telling(met_, options.timeout, [&] {
       const offer ours = port_.make_offer(options, met_.in_use);
-      const auto theirs = ask({"hello", encode(greeting{options.token, ours})}).as<offer>();
+      const auto theirs = ask({"hello", to_wire(greeting{options.token, ours})}).as<offer>();
       path_ = path_for(met_, ours, theirs, role::initiator);
       local_ = ours.port;
       peer_ = theirs.port;
@@ -110,7 +110,7 @@ class session {
 
   void close(const endpoint& end) noexcept {
     try {
-      guarded([&] { ask({"close", encode(order{end.id()})}); });
+      guarded([&] { ask({"close", to_wire(order{end.id()})}); });
     } catch (...) {
       // The loop's results stand, and the next use of the connection throws.
       if (broken_ && inner_) inner_->serving.reset();
@@ -148,7 +148,7 @@ class session {
                                           options.numa_node, inner_ ? loop.buffer_size() : bytes{});
     if (!met_.join) end->add_pairs();
     const message answer = guarded([&] {
-      return exchange({"open", encode(opening{id, loop, end->describe()})});
+      return exchange({"open", to_wire(opening{id, loop, end->describe()})});
     });
     if (answer.verb != "ok") throw remote_error(answer, met_.who);
     guarded([&] {
