@@ -1,19 +1,9 @@
-// Every public header in one program, which runs the same on a machine with no GPU or adapter.
+// Runs the same on a machine with no GPU or adapter. .ci/toolchains adds every other header to it.
 #include <iostream>
 
 #include <fullrate/benchmark.hpp>
-#include <fullrate/compare/compare.hpp>
-#include <fullrate/compare/json.hpp>
-#include <fullrate/compare/text.hpp>
 #include <fullrate/fullrate.hpp>
 #include <fullrate/gpu.hpp>
-#include <fullrate/gpudirect.hpp>
-#include <fullrate/import/explain.hpp>
-#include <fullrate/import/files.hpp>
-#include <fullrate/mpi.hpp>
-#include <fullrate/mpi/rdma.hpp>
-#include <fullrate/output/html.hpp>
-#include <fullrate/output/json.hpp>
 #include <fullrate/rdma.hpp>
 
 namespace fr = fullrate;
