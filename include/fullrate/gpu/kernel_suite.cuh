@@ -18,7 +18,7 @@ class kernel_suite {
   std::string name() const { return "gpu"; }
 
   plan prepare(facts& machine) const {
-    detail::planner steps{name(), options_, machine};
+    detail::planner steps{options_, machine};
     add<copy_kernel<16>>(steps, "copy", 2);
     add<read_kernel<16>>(steps, "read", 1);
     add<triad_kernel<16>>(steps, "triad", 3);

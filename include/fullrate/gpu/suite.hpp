@@ -17,7 +17,7 @@ class suite {
   std::string name() const { return "gpu"; }
 
   plan prepare(facts& machine) const {
-    detail::planner steps{name(), options_, machine};
+    detail::planner steps{options_, machine};
     // Path by path, so that a short budget still sees something of every GPU.
     for (const device& gpu : steps.gpus()) {
       steps.add_memory_step(gpu, "device_to_device", 2,

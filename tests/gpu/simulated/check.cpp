@@ -142,9 +142,18 @@ TEST_CASE("NVLinks that are down are blamed on their own GPU, and not on its pee
 }
 
 TEST_CASE("boost that comes late is not blamed on the hardware") {
-  modest().gpus[0].boost_after = 1.5;
-  const fr::report report = check_all();
-  CHECK(alarms(report).find("fail") == std::string::npos);
+  simulator::gpu& card = modest().gpus[0];
+  card.boost_after = 1e6;
+  fr::check_options options = roomy();
+  int looks = 0;
+  // It arrives during the third look at the memory, which is the one with the longer warm-up.
+  options.progress = [&](const std::string& step, const fr::report&) {
+    if (step == "gpu0/device_to_device" && ++looks == 3) card.boost_after = 0;
+  };
+  const fr::report report = check_all(options);
+  REQUIRE(alarms(report) == "warn gpu-clocks gpu0");
+  CHECK(report.find("gpu-clocks")->owner == fr::responsibility::configuration);
+  CHECK(report.find("gpu-clocks")->evidence.c_str() == doctest::Contains("boost comes late"));
 }
 
 TEST_CASE("machines that are unusual but healthy raise no alarm") {
@@ -174,6 +183,31 @@ TEST_CASE("machines that are unusual but healthy raise no alarm") {
     CHECK(alarms(report) == "");
     CHECK(report.find("small-transfer") == nullptr);  // which would excuse any rate
   }
+}
+
+TEST_CASE("host buffers go on the GPU's node, and the experiment tries the other socket") {
+  using gpu::detail::choose_node;
+  fr::trial elsewhere;
+  elsewhere.experiment = fr::experiment::other_numa_node;
+  CHECK(choose_node(1, {}, {0, 1, 2, 3}) == 1);
+  CHECK(choose_node(1, elsewhere, {0, 1, 2, 3}) == 3);
+  CHECK(choose_node(2, elsewhere, {0, 1, 2, 3}) == 0);
+  CHECK_FALSE(choose_node(1, {}, {0}));  // the job may not use it
+
+  modest();
+  fr::check_options options = roomy();
+  options.amend_facts = [](fr::facts& machine) {
+    fr::gpu_facts& as_in_sysfs = machine.gpus.emplace_back();
+    as_in_sysfs.pci.address = as_in_sysfs.id = "fa57:1a:00.0";
+    as_in_sysfs.pci.numa_node = 0;
+  };
+  const fr::report report = check_all(options);
+  CHECK(report.facts.gpus.back().id == "gpu0");
+  CHECK(report.facts.gpus.back().pci.numa_node == 0);
+  const auto made = simulator::recorded().host_allocations;
+  const bool placed =
+      std::any_of(made.begin(), made.end(), [](const auto& one) { return one.node == 0; });
+  CHECK(placed == fr::detail::has(fr::detail::allowed_numa_nodes(), 0));
 }
 
 TEST_CASE("a baseline catches a GPU that has gone, and one that has slowed a little") {

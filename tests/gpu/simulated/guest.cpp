@@ -32,6 +32,8 @@ void fail_each_call(const std::string& name, const scenario& run) {
   }
 }
 
+__global__ void do_nothing() {}
+
 int memory_policy() {
   int mode = -1;
   syscall(SYS_get_mempolicy, &mode, nullptr, 0L, nullptr, 0L);
@@ -60,6 +62,12 @@ TEST_CASE("an error at any CUDA call leaks nothing and leaves the caller's GPU c
   EACH_CALL(gpu::write_kernel<16>{first(), 64_B});
   EACH_CALL(gpu::triad_kernel<16>{first(), 64_B});
   EACH_CALL(gpu::pointer_chase{first(), 1_KiB, {second()}});
+  gpu::timed_options vouched;
+  vouched.verify = [] { return true; };
+  const auto enqueue = [](cudaStream_t stream) {
+    simulator::chevrons(do_nothing, 1, 1, 0, stream)();
+  };
+  EACH_CALL(gpu::timed(first(), 64_B, enqueue, vouched));
 #undef EACH_CALL
 }
 

@@ -44,8 +44,8 @@ inline bytes link_size(const device& gpu, const trial& given, int on_gpu, int on
 }
 
 /// The GPU's own node, so that the figure is the hardware's wherever the caller happens to run.
-inline std::optional<int> choose_node(std::optional<int> own, const trial& given) {
-  const std::vector<int> allowed = allowed_numa_nodes();
+inline std::optional<int> choose_node(std::optional<int> own, const trial& given,
+                                      const std::vector<int>& allowed = allowed_numa_nodes()) {
   const bool usable = own && has(allowed, *own);
   if (given.experiment != experiment::other_numa_node || allowed.size() < 2) {
     return usable ? own : std::nullopt;

@@ -51,8 +51,7 @@ class planner {
  public:
   using builder = std::function<workload(const trial&)>;
 
-  planner(const std::string& suite_name, suite_options options, facts& machine)
-      : options_{std::move(options)} {
+  planner(suite_options options, facts& machine) : options_{std::move(options)} {
     for (const int index : chosen()) {
       try {
         const device gpu{index};
@@ -63,8 +62,7 @@ class planner {
         state_->nodes[index] = node;
       } catch (const error& failure) {
         const std::string id = "gpu" + std::to_string(index);
-        plan_.skipped.push_back(
-            {suite_name + "/" + id, failure.cause(), failure.remedy(), failure.kind(), id});
+        plan_.skipped.push_back({id, failure.cause(), failure.remedy(), failure.kind(), id});
       }
     }
   }
