@@ -27,12 +27,10 @@ std::uint64_t whole_pass(const arrays& on, std::size_t size) {
 
 template <operation What, std::size_t Width, bool Streaming>
 void add_variants(std::vector<loop_variant>& variants) {
-  constexpr std::size_t usual = What == operation::write ? 1 : 4;
-  constexpr std::size_t other = What == operation::write ? 4 : 1;
-  variants.push_back({whole_pass<What, Width, Streaming, usual>, Streaming});
-  variants.push_back({whole_pass<What, Width, Streaming, 2>, Streaming});
-  variants.push_back({whole_pass<What, Width, Streaming, other>, Streaming});
-  variants.push_back({whole_pass<What, Width, Streaming, 8>, Streaming});
+  variants.push_back({whole_pass<What, Width, Streaming, 4>, Streaming, 4});
+  variants.push_back({whole_pass<What, Width, Streaming, 2>, Streaming, 2});
+  variants.push_back({whole_pass<What, Width, Streaming, 1>, Streaming, 1});
+  variants.push_back({whole_pass<What, Width, Streaming, 8>, Streaming, 8});
 }
 
 template <operation What, std::size_t Width, store_kind Store>

@@ -65,8 +65,11 @@ inline bool cpu_has_width(std::size_t width) {
 // One loop for each operation and instruction set, which the assembler picks with `.if`. R names
 // the registers; V is "v" for the three-operand forms, and AND(x) is then their extra operand.
 // Register 4 holds the scalar, and 2 and 3 the sums. Two vectors are handled at a time.
+// Four lanes also prefetch four steps ahead, which gains a tenth on Zen 3; with fewer it loses.
 // clang-format off
 #define FULLRATE_DETAIL_AT(array, vector) ".Lfullrate_at+" #vector "*%c[width](%[" #array "],%[i])"
+#define FULLRATE_DETAIL_PREFETCH(array)                                                            \
+  "prefetcht0 512(%[" #array "],%[i])\nprefetcht0 576(%[" #array "],%[i])\n"
 #define FULLRATE_DETAIL_STORE(R, V, from, vector)                                                  \
   ".if %c[streaming]\n" V "movntpd %%" R #from "," FULLRATE_DETAIL_AT(a, vector) "\n"              \
   ".else\n"             V "movapd %%" R #from "," FULLRATE_DETAIL_AT(a, vector) "\n.endif\n"
@@ -91,6 +94,10 @@ inline bool cpu_has_width(std::size_t width) {
     V "movupd (%[sums]),%%" R "3\n"                                                                \
     ".p2align 5\n2:\n"                                                                             \
     ".rept %c[lanes]\n"                                                                            \
+      ".if %c[lanes] == 4 && %c[what] != 1\n"                                                      \
+        FULLRATE_DETAIL_PREFETCH(b)                                                                \
+        ".if %c[what] == 3\n" FULLRATE_DETAIL_PREFETCH(c) ".endif\n"                               \
+      ".endif\n"                                                                                   \
       ".set .Lfullrate_at,0\n"                                                                     \
       ".rept %c[pairs]\n"                                                                          \
         FULLRATE_DETAIL_VECTOR(R, V, AND, 0, 2)                                                    \
@@ -135,6 +142,7 @@ std::uint64_t vector_loop(const arrays& on, std::size_t i, std::size_t lane) {
 }
 
 #undef FULLRATE_DETAIL_AT
+#undef FULLRATE_DETAIL_PREFETCH
 #undef FULLRATE_DETAIL_STORE
 #undef FULLRATE_DETAIL_VECTOR
 #undef FULLRATE_DETAIL_LOOP

@@ -21,6 +21,7 @@ using pass_function = std::uint64_t (*)(const arrays& on, std::size_t size);
 struct loop_variant {
   pass_function pass;
   bool streaming;
+  std::size_t lanes = 1;
 };
 
 inline std::size_t array_count(operation what) {
@@ -42,7 +43,8 @@ inline std::vector<int> choose_cpus(const kernel_options& options) {
 /// The workload behind every host kernel: a team, and each member's part of the arrays.
 class stream {
  public:
-  /// `variants` lists the usual best first; it holds both kinds of store if the choice is open.
+  /// `variants` lists the usual best in memory first; it holds both kinds of store if the choice is
+  /// open.
   stream(const std::string& name, operation what, const std::vector<loop_variant>& variants,
          bytes size, const kernel_options& options)
       : what_{what} {
@@ -68,10 +70,13 @@ class stream {
     path.unoptimized = !has_assembly_loops;  // nobody has tuned the plain loops
 
     const bool outgrows = total > last_level_cache(cpus).value_or(32_MiB);
-    const auto fitting =
-        std::find_if(variants.begin(), variants.end(),
-                     [&](const loop_variant& one) { return one.streaming == outgrows; });
-    pass_ = (fitting == variants.end() ? variants.front() : *fitting).pass;
+    // In a cache, one lane is best.
+    const auto misfit = [&](const loop_variant& one) {
+      return std::pair{one.streaming != outgrows, !outgrows && one.lanes != 1};
+    };
+    pass_ = std::min_element(variants.begin(), variants.end(), [&](const auto& a, const auto& b) {
+              return misfit(a) < misfit(b);
+            })->pass;
     if (options.search) search(variants);
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <initializer_list>
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,48 +11,51 @@
 namespace fullrate {
 namespace detail {
 
-/// The number in a word such as "x16" or "384bit": an optional `prefix`, then one of `suffixes`.
-inline std::optional<int> number_with(std::string_view word, std::string_view prefix,
-                                      std::initializer_list<std::string_view> suffixes) {
-  const std::string lowered = lowercase(word);
-  std::string_view rest = lowered;
-  if (starts_with(rest, prefix)) rest.remove_prefix(prefix.size());
-  const auto number = take_number<int>(rest);
-  for (const std::string_view suffix : suffixes) {
-    if (rest == suffix) return number;
-  }
-  return std::nullopt;
+/// In lower case, and without the spaces and signs that people put between the parts.
+inline std::string run_together(std::string_view text) {
+  std::string name = lowercase(text);
+  name.erase(std::remove_if(name.begin(), name.end(),
+                            [](char c) {
+                              return contains(" -_,:", {&c, 1});
+                            }),
+             name.end());
+  return name;
 }
 
 }  // namespace detail
 
-/// Reads "gen3 x16" or "3.0 x16", in any case.
+/// Reads "gen3x16", "Gen3 x16" or "3.0 x16".
 inline pcie_link parse_pcie_link(std::string_view text) {
-  const auto words = detail::split(text, ' ');
-  const auto generation =
-      words.size() == 2 ? detail::number_with(words[0], "gen", {"", ".0"}) : std::nullopt;
-  const auto width =
-      words.size() == 2 ? detail::number_with(words[1], "x", {"", "x"}) : std::nullopt;
+  using namespace detail;
+  const std::string name = run_together(text);
+  std::string_view rest = name;
+  if (starts_with(rest, "pcie")) rest.remove_prefix(4);
+  if (starts_with(rest, "gen")) rest.remove_prefix(3);
+  const auto generation = take_number<int>(rest);
+  if (starts_with(rest, ".0")) rest.remove_prefix(2);
+  const auto width = starts_with(rest, "x") ? to_number<int>(rest.substr(1)) : std::nullopt;
   if (!generation || !width) {
-    detail::reject("'" + detail::printable(text) + "' is not a PCIe link", "write it as gen3 x16");
+    reject("'" + printable(text) + "' is not a PCIe link",
+           "give a generation and a width: gen3x16");
   }
   return {static_cast<pcie_gen>(*generation), *width};
 }
 
-/// Reads "edr 4x" or "4X EDR", in any case.
+/// Reads "4xEDR" or "edr 4x". A speed alone is 4X.
 inline infiniband_link parse_infiniband_link(std::string_view text) {
-  const auto words = detail::split(text, ' ');
-  for (std::size_t first = 0; words.size() == 2 && first < 2; ++first) {
-    const auto width = detail::number_with(words[1 - first], "x", {"", "x"});
-    for (const std::string_view name : detail::names_of<ib_speed>) {
-      if (width && detail::lowercase(name) == detail::lowercase(words[first])) {
-        return {detail::enum_named<ib_speed>(name).value_or(ib_speed::sdr), *width};
+  using namespace detail;
+  const std::string name = run_together(text);
+  for (std::size_t speed = 0; speed < names_of<ib_speed>.size(); ++speed) {
+    const std::string word = lowercase(names_of<ib_speed>[speed]);
+    for (const int width : ib_widths) {
+      const std::string lanes = std::to_string(width) + "x";
+      if (name == lanes + word || name == word + lanes || (name == word && width == 4)) {
+        return {static_cast<ib_speed>(speed), width};
       }
     }
   }
-  detail::reject(
-      "'" + detail::printable(text) + "' is not an InfiniBand link",
-      "write it as edr 4x, with one of " + detail::join(detail::names_of<ib_speed>, ", "));
+  reject("'" + printable(text) + "' is not an InfiniBand link",
+         "give a width and a speed from SDR to XDR: 4xEDR");
 }
 
 }  // namespace fullrate
