@@ -24,6 +24,8 @@ inline void counted_errors(inquiry& at, const char* id, const std::string& subje
     const std::string lowered = lowercase(name);
     serious = serious || count >= 10 || contains(lowered, "fatal") ||
               contains(lowered, "link_downed") || contains(lowered, "link_error_recovery");
+    // Each lost packet stalls the queue, so on a lossy wire too few are sent to reach that count.
+    serious = serious || (!shortfalls.empty() && contains(lowered, "seq"));
   }
   if (risen.empty()) return;
   finding& found = at.add(id, subject, serious ? severity::warn : severity::note,
