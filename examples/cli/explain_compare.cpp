@@ -6,7 +6,7 @@
 #include <fullrate/compare/text.hpp>
 #include <fullrate/core/parse.hpp>
 #include <fullrate/import/files.hpp>
-#include <fullrate/import/link_names.hpp>
+#include <fullrate/model/parse.hpp>
 
 #include "common.hpp"
 

@@ -37,6 +37,19 @@ answer link_answer(const Link& link, const char* workload) {
   return {to_hop(link), data_rate(link), payload_rate(link), workload};
 }
 
+/// The number in a word such as "x16" or "384bit": an optional `prefix`, then one of `suffixes`.
+std::optional<int> number_with(std::string_view word, std::string_view prefix,
+                               std::initializer_list<std::string_view> suffixes) {
+  const std::string lowered = fr::detail::lowercase(word);
+  std::string_view rest = lowered;
+  if (fr::detail::starts_with(rest, prefix)) rest.remove_prefix(prefix.size());
+  const auto number = fr::detail::take_number<int>(rest);
+  for (const std::string_view suffix : suffixes) {
+    if (rest == suffix) return number;
+  }
+  return std::nullopt;
+}
+
 fr::bytes size_or(const std::optional<std::string>& text, int fallback) {
   return text ? fr::parse_bytes(*text) : fr::bytes{fallback};
 }
@@ -55,7 +68,7 @@ answer roce_answer(const std::string& speed, const peak_flags& flags) {
 answer dram_answer(const std::string& speed, const std::string& width, const peak_flags& flags) {
   const fr::frequency clock = fr::parse_frequency(speed);
   const bool transfers = fr::detail::ends_with(fr::detail::lowercase(speed), "t/s");
-  if (const auto channels = fr::detail::number_with(width, "", {"ch", "channel", "channels"})) {
+  if (const auto channels = number_with(width, "", {"ch", "channel", "channels"})) {
     if (!transfers)
       reject("'" + speed + "' could be the clock or the transfer rate",
              "give the configured MT/s, as in 3200MT/s");
@@ -63,7 +76,7 @@ answer dram_answer(const std::string& speed, const std::string& width, const pea
     const fr::host_dram memory{clock, *channels};
     return {to_hop(memory), data_rate(memory), {}, "all cores"};
   }
-  const auto bits = fr::detail::number_with(width, "", {"bit", "bits", "-bit"});
+  const auto bits = number_with(width, "", {"bit", "bits", "-bit"});
   if (!bits)
     reject("'" + width + "' is neither a bus width nor a channel count",
            "write 384bit for a GPU, or 8ch for a host");
@@ -116,8 +129,8 @@ answer calculate(const peak_flags& flags) {
            "use pcie, ib, roce, nvlink or dram");
   }
   expect_words(2, "gen4 x18");
-  const auto generation = fr::detail::number_with(words[1], "gen", {""});
-  const auto links = fr::detail::number_with(words[2], "x", {"", "links"});
+  const auto generation = number_with(words[1], "gen", {""});
+  const auto links = number_with(words[2], "x", {"", "links"});
   if (!generation || !links)
     reject("'" + words[1] + " " + words[2] + "' is not an NVLink", "write it as gen4 x18");
   const fr::nvlink link{*generation, *links};

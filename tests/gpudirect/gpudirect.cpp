@@ -29,7 +29,7 @@ TEST_CASE("a loop's memory is whole pages of the GPU, reached only by copies") {
     const auto memory = direct::memory_of(gpu::device{1}, {direct::method::dmabuf})(3_MiB + 1_B);
     CHECK(memory.size == 4_MiB);
     CHECK(memory.gpu == "gpu1");
-    dmabuf = memory.dmabuf;
+    dmabuf = memory.dmabuf.value();
     CHECK(fcntl(dmabuf, F_GETFD) >= 0);
 
     std::vector<std::uint32_t> sent(600'000);

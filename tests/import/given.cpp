@@ -1,4 +1,4 @@
-#include <fullrate/import/link_names.hpp>
+#include <fullrate/model/parse.hpp>
 
 #include "samples.hpp"
 

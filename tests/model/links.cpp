@@ -61,7 +61,7 @@ TEST_CASE("GPU memory has the data sheet's peak") {
 TEST_CASE("an impossible link is refused by its value") {
   CHECK(ERROR_OF(fr::pcie_link{pcie_gen::gen3, 3}) == containing{"cannot be x3"});
   CHECK(ERROR_OF(fr::parse_pcie_link("gen9 x16")) == containing{"no PCIe Gen9"});
-  CHECK(ERROR_OF(fr::parse_infiniband_link("edr 5x")) == containing{"cannot be 5x"});
+  CHECK(ERROR_OF(fr::parse_infiniband_link("edr 5x")) == containing{"'edr 5x' is not"});
   CHECK(ERROR_OF(fr::parse_infiniband_link("zdr 4x")) == containing{"'zdr 4x' is not"});
   CHECK(ERROR_OF(fr::roce_link{100_Gbit_per_s, 1500_B}) ==
         containing{"1500 bytes is not an RDMA MTU"});

@@ -13,7 +13,9 @@ namespace fullrate {
 /// A span of time. Every `std::chrono` duration converts to it.
 using seconds = std::chrono::duration<double>;
 
-namespace detail {
+// A namespace of its own, or a user's unqualified call on a size or a rate would find all of
+// `detail`.
+namespace detail::ordering {
 
 /// Comparisons for a type that keeps one number in `value_`.
 template <class Derived, class Value>
@@ -30,6 +32,10 @@ class ordered {
   Value value_{};
 };
 
+}  // namespace detail::ordering
+
+namespace detail {
+
 template <class T>
 using if_integer = std::enable_if_t<std::is_integral_v<T>, int>;
 template <class T>
@@ -38,7 +44,7 @@ using if_number = std::enable_if_t<std::is_arithmetic_v<T>, int>;
 }  // namespace detail
 
 /// A size. Arithmetic that would go below zero or wrap around throws.
-class bytes : public detail::ordered<bytes, std::uint64_t> {
+class bytes : public detail::ordering::ordered<bytes, std::uint64_t> {
  public:
   constexpr bytes() = default;
   template <class Integer, detail::if_integer<Integer> = 0>
@@ -89,7 +95,7 @@ class bytes : public detail::ordered<bytes, std::uint64_t> {
 };
 
 /// A data rate. It is made and read only through functions that name the unit.
-class rate : public detail::ordered<rate, double> {
+class rate : public detail::ordering::ordered<rate, double> {
  public:
   constexpr rate() = default;
   static constexpr rate from_bytes_per_second(double value) {
@@ -134,7 +140,7 @@ constexpr seconds operator/(bytes size, rate speed) {
 }
 
 /// A clock, or a count of transfers a second.
-class frequency : public detail::ordered<frequency, double> {
+class frequency : public detail::ordering::ordered<frequency, double> {
  public:
   constexpr frequency() = default;
   static constexpr frequency from_hertz(double value) {

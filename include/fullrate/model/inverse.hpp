@@ -10,10 +10,9 @@ namespace fullrate {
 /// The kinds of link to search among.
 enum class link_family { pcie, infiniband, roce };
 
-/// The standard links of `family` on which `measured` is a healthy rate. They are alternatives:
-/// the route serves only as a list of hops.
-constexpr route links_explaining(rate measured, link_family family) {
-  route found;
+/// The standard links of `family` on which `measured` is a healthy rate.
+constexpr hop_list links_explaining(rate measured, link_family family) {
+  hop_list found;
   const auto consider = [&](const hop& stage) {
     if (expect(stage).band.contains(measured)) found.push_back(stage);
   };

@@ -11,16 +11,10 @@
 
 namespace fullrate {
 
-/// The hops that data crosses one after another: `route{slot, wire}`.
-class route {
+/// Hops, in a container that a constant expression can fill.
+class hop_list {
  public:
   static constexpr std::size_t max_size = 24;
-
-  constexpr route() = default;
-  template <class... Links, class = decltype((to_hop(std::declval<const Links&>()), ...))>
-  constexpr explicit route(const Links&... links) {
-    (push_back(to_hop(links)), ...);
-  }
 
   constexpr void push_back(const hop& stage) {
     if (size_ == max_size) detail::reject("a route holds at most 24 hops");
@@ -35,6 +29,16 @@ class route {
  private:
   std::array<hop, max_size> hops_{};
   std::size_t size_ = 0;
+};
+
+/// The hops that data crosses one after another: `route{slot, wire}`.
+class route : public hop_list {
+ public:
+  constexpr route() = default;
+  template <class... Links, class = decltype((to_hop(std::declval<const Links&>()), ...))>
+  constexpr explicit route(const Links&... links) {
+    (push_back(to_hop(links)), ...);
+  }
 };
 
 /// How fast a route should be.

@@ -32,7 +32,7 @@ class buffer {
              "supply the size that the allocator is asked for");
     }
     if (memory_.address == nullptr && memory_.dmabuf < 0) reject("the loop's memory is null");
-    if (!memory_.store != !memory_.load || (memory_.dmabuf >= 0 && !opaque() && !memory_.address)) {
+    if (!memory_.store != !memory_.load || (memory_.dmabuf && !opaque() && !memory_.address)) {
       reject("memory that the processor cannot touch needs both `store` and `load`");
     }
     if (loop.sources(end)) fill(0, pattern_of(end));

@@ -172,18 +172,18 @@ class endpoint {
     const bytes size = loop_.buffer_size();
     const memory& given = held();
     memory_region region{
-        given.dmabuf >= 0
+        given.dmabuf
             ? ibv_reg_dmabuf_mr(domain_.get(), given.dmabuf_offset, size.count(), base(),
-                                given.dmabuf, static_cast<int>(access))
+                                *given.dmabuf, static_cast<int>(access))
             : ibv_reg_mr_iova2(domain_.get(), given.address, size.count(), base(), access)};
     if (region) return region;
     const int code = errno;
     const std::string action = "cannot register " + to_string(size) + " with " + port_.id();
-    if (given.dmabuf < 0 && (!opaque() || code == ENOMEM)) {
+    if (!given.dmabuf && (!opaque() || code == ENOMEM)) {
       throw pinning_error(action, code, size + to_come);
     }
     throw errno_error(error_kind::unsupported, action, code,
-                      given.dmabuf >= 0
+                      given.dmabuf
                           ? "a dmabuf needs Linux 5.12 or later, and an adapter that supports it"
                           : "for GPU memory, load the peer-memory module (nvidia_peermem)");
   }

@@ -25,8 +25,8 @@ struct memory {
   /// For a dmabuf, the address for the adapter to use: as far into a page as `dmabuf_offset` is.
   void* address = nullptr;
   bytes size{};
-  /// If not negative, the memory is registered through this descriptor, which stays the caller's.
-  int dmabuf = -1;
+  /// If set, the memory is registered through this descriptor, which stays the caller's.
+  std::optional<int> dmabuf{};
   std::uint64_t dmabuf_offset = 0;
   /// Give both if the processor cannot touch the memory. They return once the copy is complete.
   std::function<void(std::size_t offset, const void* from, std::size_t count)> store{};

@@ -112,7 +112,7 @@ inline void unexplained(inquiry& at) {
     if (one.below_model) evidence += " for " + std::string{one.result.expected->bottleneck.name()};
     if (one.siblings) evidence += ", while like devices reach " + one.text(*one.siblings);
     if (crosses_host_link(one.path().kind) && one.path().direction == duplex::one_way) {
-      const route links = links_explaining(one.result.payload_rate(), link_family::pcie);
+      const hop_list links = links_explaining(one.result.payload_rate(), link_family::pcie);
       if (!links.empty())
         evidence += "; " + std::string{links.begin()->name()} + " would give that";
     }
