@@ -1,0 +1,10 @@
+find_package(Python3 3.8 QUIET COMPONENTS Interpreter)
+if(NOT TARGET fullrate OR NOT Python3_FOUND)
+  return()
+endif()
+
+fullrate_program(hung-check SOURCES hung_check.cpp LINK fullrate_cli)
+target_compile_options(hung-check PRIVATE -O0)
+set_target_properties(hung-check PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+add_test(NAME commands
+  COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/commands.py" "$<TARGET_FILE_DIR:fullrate>")

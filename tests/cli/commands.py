@@ -1,0 +1,160 @@
+"""`fullrate check` and `fullrate peak`, run as users run them. Arguments: the programs' folder."""
+import json
+import os
+import pathlib
+import pty
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+
+BIN = pathlib.Path(sys.argv.pop(1))
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+HOST = ["check", "--only", "host", "--budget", "3s"]
+
+
+def fullrate(*arguments):
+    return subprocess.run([BIN / "fullrate", *arguments], capture_output=True, text=True, timeout=120)
+
+
+def on_terminal(*arguments, **variables):
+    ours, theirs = pty.openpty()
+    environment = {"TERM": "xterm", **variables}
+    with subprocess.Popen([BIN / "fullrate", *arguments], stdout=theirs, stderr=theirs, env=environment):
+        os.close(theirs)
+        seen = b""
+        try:
+            while chunk := os.read(ours, 4096):
+                seen += chunk
+        except OSError:
+            pass
+    os.close(ours)
+    return seen.decode()
+
+
+class Peak(unittest.TestCase):
+    def test_gives_the_published_rates(self):
+        for words, data, payload in [
+            ("pcie gen3 x16", 15.754e9, 115.228e9 / 8),
+            ("ib edr 4x", 12.5e9, 99.369e9 / 8),
+            ("roce 100 --mtu 1024", 12.5e9, 92.586e9 / 8),
+            ("roce 100G --mtu 4KiB", 12.5e9, 98.037e9 / 8),
+            ("dram 2505MHz 384bit", 240.48e9, None),
+            ("dram 4400MT/s 4ch", 140.8e9, None),
+            ("nvlink gen4 x18", 450e9, None),
+        ]:
+            with self.subTest(words):
+                result = json.loads(fullrate("peak", *words.split(), "--json", "-").stdout)
+                self.assertAlmostEqual(result["data_bytes_per_second"] / data, 1, 4)
+                self.assertAlmostEqual(result.get("payload_bytes_per_second", 1) / (payload or 1), 1, 4)
+
+
+class BadInput(unittest.TestCase):
+    def test_exits_2_naming_the_value(self):
+        for words, named in [
+            ("peak pcie gen3 x3", "x3"),
+            ("peak pcie gen8 x16", "Gen8"),
+            ("peak ib fast 4x", "fast"),
+            ("peak roce 100 --mtu 1500", "1500"),
+            ("peak roce 0", "0 bit/s"),
+            ("peak dram 2505 384bit", "2505"),
+            ("peak scsi", "scsi"),
+            ("check --only disk", "disk"),
+            ("check --require gpus", "gpus"),
+            ("check --only host --require gpu", "contradicts"),
+            ("check --budget 2parsecs", "parsecs"),
+            ("check --budget 0", "0 s"),
+            ("check --fail-on maybe", "maybe"),
+            ("check --baseline /absent.json", "/absent.json"),
+            ("check --json - --reason", "standard output"),
+            ("check --frob", "--frob"),
+        ]:
+            with self.subTest(words):
+                result = fullrate(*words.split())
+                self.assertEqual((result.returncode, result.stdout), (2, ""))
+                self.assertIn(named, result.stderr)
+
+
+class Help(unittest.TestCase):
+    def test_every_command_has_an_example_and_fits(self):
+        listing = fullrate("--help").stdout.split("Subcommands:")[1].split("Example:")[0]
+        names = [line.split()[0] for line in listing.splitlines() if line[2:3].isalpha()]
+        self.assertIn("explain", names)
+        for name in names:
+            text = fullrate(name, "--help").stdout
+            self.assertIn("fullrate " + name, text.split("Example:")[1])
+            self.assertLessEqual(max(map(len, text.splitlines())), 100, name)
+
+
+class Check(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.folder = pathlib.Path(tempfile.mkdtemp())
+        cls.addClassCleanup(shutil.rmtree, cls.folder)
+        cls.first = fullrate(*HOST, "--json", cls.folder / "saved.json")
+        cls.saved = json.loads((cls.folder / "saved.json").read_text())
+        richer = json.loads(json.dumps(cls.saved))
+        richer["facts"].setdefault("gpus", []).append({"id": "gpu99"})
+        cls.richer = cls.folder / "richer.json"
+        cls.richer.write_text(json.dumps(richer))
+
+    def test_measures_and_verifies_host_memory(self):
+        self.assertEqual(self.saved["measurements"][0]["name"], "host/triad")
+        for measurement in self.saved["measurements"]:
+            self.assertEqual(measurement["verification"], "passed")
+            self.assertIn(measurement["name"], self.first.stdout)
+        self.assertNotIn("\033", self.first.stdout)
+        self.assertEqual(self.first.stderr, "")
+
+    def test_a_missing_device_fails_with_a_reason_unless_waived(self):
+        flags = [*HOST, "--shared-node", "--baseline", self.richer, "--reason"]
+        result = fullrate(*flags)
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(result.stdout, r"\Afullrate fail: device-missing on gpu99: .*\n\Z")
+        self.assertEqual(fullrate(*flags, "--waive", "device-missing@gpu99").returncode, 0)
+
+    def test_fail_on_sets_the_threshold(self):
+        flags = [*HOST, "--shared-node", "--dram-peak", "900TB/s", "--host-memory", "1MiB"]
+        self.assertEqual(fullrate(*flags, "--baseline", self.richer, "--fail-on", "never").returncode, 0)
+        self.assertEqual(fullrate(*flags, "--require", "host", "--fail-on", "warn").returncode, 1)
+
+    def test_a_file_that_cannot_be_written_loses_nothing_else(self):
+        metrics = self.folder / "fullrate.prom"
+        result = fullrate(*HOST, "--json", "/absent/x.json", "--prometheus", metrics, "--baseline", self.richer)
+        self.assertEqual(result.returncode, 2)
+        self.assertIn("verdict: fail", result.stdout)
+        self.assertIn('fullrate_verdict{verdict="fail"} 1', metrics.read_text())
+        if not shutil.which("promtool") and "CI" not in os.environ:
+            self.skipTest("promtool is not installed")
+        subprocess.run(["promtool", "check", "metrics"], input=metrics.read_bytes(), check=True)
+
+    def test_a_terminal_gets_progress_and_colour_unless_no_color_is_set(self):
+        flags = [*HOST, "--host-memory", "1MiB"]
+        seen = on_terminal(*flags)
+        self.assertIn("checking host/triad", seen)
+        self.assertIn("\033[", seen)
+        self.assertNotIn("\033", on_terminal(*flags, NO_COLOR="1"))
+
+    def test_the_watchdog_names_the_step_that_hung(self):
+        result = subprocess.run([BIN.parent / "tests/bin/hung-check"], capture_output=True, timeout=120)
+        report = json.loads(result.stdout)
+        self.assertEqual(result.returncode, 1)
+        self.assertEqual(report["findings"][0]["subject"], "gpu1/stuck")
+        self.assertEqual([one["name"] for one in report["measurements"]], ["gpu0/sound"])
+
+    def test_the_prolog_drains_only_a_failing_node(self):
+        scontrol = self.folder / "scontrol"
+        scontrol.write_text('#!/bin/sh\necho "$@"\n')
+        scontrol.chmod(0o755)
+
+        def prolog(baseline):
+            variables = {"PATH": f"{self.folder}:{BIN}:/usr/bin", "SLURMD_NODENAME": "n1", "FULLRATE_BASELINE": baseline}
+            return subprocess.run([ROOT / "examples/startup/slurm-prolog"], env=variables, capture_output=True, text=True)
+
+        self.assertIn("NodeName=n1 State=DRAIN Reason=fullrate fail: device-missing", prolog(self.richer).stdout)
+        unusable = prolog(self.folder / "absent.json")
+        self.assertEqual((unusable.returncode, unusable.stdout), (0, ""))
+
+
+unittest.main()
