@@ -127,13 +127,13 @@ class workload {
   seconds run_queued(std::uint64_t passes) {
     using detail::require;
     detail::lane& first = *parts_.lanes.front();
-    std::optional<detail::gate> gate;
+    std::unique_ptr<detail::gate> gate;
     const bool hold = parts_.may_hold && failed_holds_ < most_failed_holds;
     on_each_lane([&](detail::lane& each) {
       if (&each != &first) {
         require(cudaStreamWaitEvent(each.stream(), first.start(), 0), "cannot align two streams");
       } else if (hold) {
-        gate.emplace(each.stream());
+        gate = std::make_unique<detail::gate>(each.stream());
       }
       require(cudaEventRecord(each.start(), each.stream()), "cannot record an event");
     });
