@@ -66,6 +66,7 @@ inline bool cpu_has_width(std::size_t width) {
 // the registers; V is "v" for the three-operand forms, and AND(x) is then their extra operand.
 // Register 4 holds the scalar, and 2 and 3 the sums. Two vectors are handled at a time.
 // Four lanes also prefetch four steps ahead, which gains a tenth on Zen 3; with fewer it loses.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are pieces of one string literal
 // clang-format off
 #define FULLRATE_DETAIL_AT(array, vector) ".Lfullrate_at+" #vector "*%c[width](%[" #array "],%[i])"
 #define FULLRATE_DETAIL_PREFETCH(array)                                                            \
@@ -122,6 +123,7 @@ inline bool cpu_has_width(std::size_t width) {
 #define FULLRATE_DETAIL_TWO_OPERANDS(name)
 #define FULLRATE_DETAIL_THREE_OPERANDS(name) ",%%" name
 // clang-format on
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Runs over `Lanes` lanes of `lane` bytes, a positive multiple of the step, from offset `i` on.
 template <operation What, std::size_t Width, bool Streaming, std::size_t Lanes>
