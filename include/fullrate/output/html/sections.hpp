@@ -72,8 +72,8 @@ inline std::string hardware(const facts& machine) {
 }
 
 inline std::string pictures(const results& own) {
-  return section("Rates", rates(own)) + section("Routes", routes(own)) +
-         section("GPU peers", gpu_pairs(own)) + section("Rate against size", sweeps(own)) +
+  return section("GPU peers", gpu_pairs(own)) + section("Rates", rates(own)) +
+         section("Routes", routes(own)) + section("Rate against size", sweeps(own)) +
          section("Clocks over time", traces(own));
 }
 
