@@ -107,6 +107,12 @@ inline decoration decoration_at(std::string_view text) {
   return {};
 }
 
+/// Whether the character is kept wherever it stands.
+constexpr bool is_undecorated(char c) {
+  return c > ' ' && c <= '~' && c != '<' && c != '>' && c != '[' && c != '&' && c != '*' &&
+         c != '`';
+}
+
 /// `text` without decoration, quoting and indentation, and with one space between words.
 inline std::string plain_text(std::string_view text) {
   std::string plain;
@@ -122,11 +128,14 @@ inline std::string plain_text(std::string_view text) {
     }
   };
   while (!text.empty()) {
+    std::size_t word = 0;
+    while (word < text.size() && is_undecorated(text[word])) ++word;
+    plain.append(text.data(), word);
+    text.remove_prefix(word);
+    if (text.empty()) break;
     const char c = text.front();
-    const bool ordinary =
-        c >= ' ' && c <= '~' && c != '<' && c != '[' && c != '&' && c != '*' && c != '`';
     const decoration found =
-        ordinary || c == '\n' || c == '\t' ? decoration{} : decoration_at(text);
+        c == ' ' || c == '\n' || c == '\t' ? decoration{} : decoration_at(text);
     if (found.length == 0) put(c);
     for (const char stand_in : found.plain) put(stand_in);
     text.remove_prefix(std::clamp<std::size_t>(found.length, 1, text.size()));
