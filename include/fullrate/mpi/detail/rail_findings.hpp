@@ -75,7 +75,9 @@ class rail_reporter {
   }
 
   /// Where the wires have been judged directly, MPI is of interest only if it avoids them.
-  bool matters(std::size_t end) const { return !second_hand_ || judged_.nodes[end].share < 0.5; }
+  bool matters(std::size_t end) const {
+    return !second_hand_ || (judged_.confirmed(end) && judged_.nodes[end].share < 0.5);
+  }
 
   void pass_by_majority(judged_measurement& result) const {
     if (result.outcome != verdict::unknown || way_.ends.size() < 3) return;
@@ -194,7 +196,7 @@ class rail_reporter {
   void slow_pair(node_pair ends) {
     const pair_rates& seen = way_.rates.at(ends);
     const bool again = seen.tests > 1;
-    if (second_hand_ && seen.worse() > 0.5 * judged_.typical) return;
+    if (second_hand_ && seen.worse() > 0) return;
     all_.whole.findings.push_back(
         {"slow-pair", host(ends.first).name + " and " + host(ends.second).name,
          !again && seen.worse() > 0   ? severity::note
@@ -236,7 +238,12 @@ inline std::optional<double> rate_under(const job& all, const std::vector<rail>&
   std::optional<double> least;
   const auto consider = [&](double value) { least = std::min(least.value_or(value), value); };
   for (const rail& way : rails) {
-    const auto used = [&](const rail_end& end) { return end.rank == sample.rank; };
+    // A software adapter is no better than TCP.
+    const auto used = [&](const rail_end& end) {
+      if (end.rank != sample.rank) return false;
+      const port_facts* port = find_device(machine.ports, end.port);
+      return port == nullptr || port->software != true;
+    };
     if (way.kind == path_kind::rdma && way.judged.typical > 0 &&
         std::any_of(way.ends.begin(), way.ends.end(), used)) {
       consider(way.judged.typical);

@@ -66,7 +66,7 @@ class worker {
   /// Steps that are prepared already.
   struct chosen_steps {
     std::vector<step> steps;
-    std::string name() const { return "mpi"; }
+    std::string name() const { return "steps"; }
     plan prepare(facts&) const { return {steps}; }
   };
 
@@ -79,8 +79,10 @@ class worker {
     validate(options_);
     offered.cpus = allowed_cpus();
     offered.free_memory = available_memory();
+    const stopwatch reading;
     machine_ = read_sysfs({options_.sysfs});
     add_process_facts(machine_.host);
+    facts_time_ = reading.elapsed();
     if (options_.amend_facts) options_.amend_facts(machine_);
     machine_.host.name = offered.node;
 
@@ -109,7 +111,7 @@ class worker {
       chosen.steps.push_back(steps_.at(static_cast<std::size_t>(index)));
     }
     fullrate::check_options own = options_;
-    own.budget = given.time;
+    own.budget = given.time + facts_time_;  // it reads them again, and one turn may be short
     own.host_memory = given.host_memory;
     own.amend_facts = [&](facts& machine) { machine = machine_; };
     own.progress = {};
@@ -172,6 +174,7 @@ class worker {
   const std::vector<suite>& suites_;
   const check_options& options_;
   facts machine_;
+  seconds facts_time_{};
   std::vector<step> steps_;
 };
 
