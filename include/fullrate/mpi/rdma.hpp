@@ -16,6 +16,9 @@ inline fabric rdma_fabric(const rdma::connection_options& options = {{}, seconds
   const auto on = [options](const std::string& port) {
     rdma::connection_options chosen = options;
     chosen.port = port;
+    // With every pair at work, queues can outlast the usual timer, and the resends would make a
+    // healthy node look slow.
+    chosen.retransmit_timeout = options.retransmit_timeout.value_or(seconds{1});
     return chosen;
   };
   fabric made;

@@ -93,10 +93,10 @@ class endpoint {
     for (int lane = 0; lane < loop_.queue_pairs; ++lane) add_pair(ibv_create_qp);
   }
 
-  void connect_pairs(const path& way, int pkey_index, const loop_end& other) {
+  void connect_pairs(const path& way, const connection_options& options, const loop_end& other) {
     if (other.queue_pairs.size() != pairs_.size()) garbled();
     for (std::size_t lane = 0; lane < pairs_.size(); ++lane) {
-      connect_pair(pairs_[lane].get(), port_, way, pkey_index, other.queue_pairs[lane],
+      connect_pair(pairs_[lane].get(), port_, way, options, other.queue_pairs[lane],
                    static_cast<std::uint32_t>(id_));
     }
   }

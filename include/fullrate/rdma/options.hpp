@@ -70,6 +70,10 @@ struct connection_options {
   std::optional<int> service_level{};
   std::optional<int> traffic_class{};
   int pkey_index = 0;
+  /// How long a packet may go unacknowledged before it is sent again, rounded up to 4.096 us times
+  /// a power of two. By default 67 ms. If a slow wire queues for longer, resends crowd the data
+  /// out.
+  std::optional<seconds> retransmit_timeout{};
 };
 
 /// What a loop posts. The defaults reach line rate.

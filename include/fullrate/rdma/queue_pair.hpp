@@ -17,8 +17,17 @@ inline constexpr std::uint8_t ack_timeout = 14;
 inline constexpr std::uint8_t most_retries = 7;
 inline constexpr std::uint8_t not_ready_timer = 12;
 
-inline void connect_pair(ibv_qp* pair, const port& local, const path& way, int pkey_index,
-                         std::uint32_t remote_number, std::uint32_t first_packet) {
+inline std::uint8_t timeout_exponent(std::optional<seconds> wanted) {
+  if (!wanted) return ack_timeout;
+  std::uint8_t exponent = 1;
+  for (seconds time{2 * 4.096e-6}; time < *wanted && exponent < 31; time *= 2) ++exponent;
+  return exponent;
+}
+
+inline void connect_pair(ibv_qp* pair, const port& local, const path& way,
+                         const connection_options& options, std::uint32_t remote_number,
+                         std::uint32_t first_packet) {
+  const int pkey_index = options.pkey_index;
   ibv_qp_attr wanted{};
   const auto enter = [&](ibv_qp_state state, int mask) {
     wanted.qp_state = state;
@@ -59,7 +68,7 @@ inline void connect_pair(ibv_qp* pair, const port& local, const path& way, int p
   enter(IBV_QPS_RTR, IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                          IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
 
-  wanted.timeout = ack_timeout;
+  wanted.timeout = timeout_exponent(options.retransmit_timeout);
   wanted.retry_cnt = wanted.rnr_retry = most_retries;
   enter(IBV_QPS_RTS, IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN |
                          IBV_QP_MAX_QP_RD_ATOMIC);

@@ -33,6 +33,12 @@ inline void validate(const connection_options& options) {
   require_within("service level", options.service_level.value_or(0), 0, 15);
   require_within("traffic class", options.traffic_class.value_or(0), 0, 255);
   require_within("P_Key index", options.pkey_index, 0, 0xffff);
+  if (options.retransmit_timeout && !(*options.retransmit_timeout > seconds{})) {
+    reject("the retransmit timeout cannot be " + to_string(*options.retransmit_timeout));
+  }
+  if (options.retransmit_timeout && options.rendezvous == rendezvous::rdma_cm) {
+    reject("the retransmit timeout cannot be set through rdma_cm", "meet over TCP");
+  }
   if (options.rendezvous == rendezvous::rdma_cm &&
       (options.mtu || options.gid_index || options.service_level || options.pkey_index != 0)) {
     reject("rdma_cm takes the MTU, GID, service level and P_Key from the route",
@@ -201,7 +207,7 @@ class responder {
       endpoint& end = made.emplace_back(*port_, wanted, options_.allocate).end;
       if (!met_.join) {
         end.add_pairs();
-        end.connect_pairs(path_, options_.connection.pkey_index, wanted.client);
+        end.connect_pairs(path_, options_.connection, wanted.client);
         end.arm(wanted.client);
       }
     } catch (const error& problem) {

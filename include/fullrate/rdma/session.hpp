@@ -156,7 +156,7 @@ class session {
       if (met_.join) {
         met_.join(*end, path_, deadline{timeout()});
       } else {
-        end->connect_pairs(path_, options_.pkey_index, other);
+        end->connect_pairs(path_, options_, other);
       }
       end->arm(other);
     });
