@@ -1,4 +1,8 @@
-find_package(doctest REQUIRED)
+find_package(doctest QUIET)
+if(NOT doctest_FOUND)
+  message(STATUS "fullrate: the tests are off: doctest was not found")
+  return()
+endif()
 option(FULLRATE_SANITIZE "Run the tests that ask for it under ASan and UBSan" ON)
 
 add_library(test_main OBJECT support/main.cpp)

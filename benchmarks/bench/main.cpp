@@ -6,7 +6,7 @@
 
 #include "registry.hpp"
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   fullrate::facts machine = fullrate::read_sysfs();
@@ -21,4 +21,7 @@ int main(int argc, char** argv) {
   const auto ran = benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   return ran == 0 ? 2 : 0;
+} catch (const std::exception& failure) {
+  std::cerr << "fullrate-bench: " << failure.what() << '\n';
+  return 2;
 }

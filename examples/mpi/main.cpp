@@ -114,7 +114,7 @@ void define_job(cli::command& job, job_flags& flags) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   cli::launch mpi{argc, argv};
   job_flags flags;
   const auto define = [&](cli::command& job) {
@@ -125,4 +125,7 @@ int main(int argc, char** argv) {
                              "srun --ntasks-per-node 1 --cpu-bind none fullrate-mpi\n"
                              "mpiexec -n 64 fullrate-mpi --all-pairs --json job.json",
                              argc, argv, define));
+} catch (const std::exception& failure) {
+  std::cerr << "fullrate-mpi: " << failure.what() << '\n';
+  return 2;
 }

@@ -1,6 +1,7 @@
 #include <fullrate/core/sweep.hpp>
 #include <fullrate/testing.hpp>
 #include <memory>
+#include <numeric>
 
 #include <support/scratch.hpp>
 
@@ -32,8 +33,8 @@ TEST_CASE("the interval covers the true rate about 95 times in 100") {
 }
 
 TEST_CASE("the median's interval uses the binomial ranks") {
-  std::vector<double> values;
-  for (int i = 1; i <= 20; ++i) values.push_back(i);
+  std::vector<double> values(20);
+  std::iota(values.begin(), values.end(), 1.0);
   const auto [low, high] = fr::detail::distribution{values}.median_interval();
   CHECK(low == 6);
   CHECK(high == 15);
