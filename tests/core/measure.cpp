@@ -50,6 +50,7 @@ TEST_CASE("a slow start counts as warm-up, even when it outlasts the planned one
 
 TEST_CASE("a rate that keeps climbing is reported as rising") {
   std::vector<fr::scripted_phase> ramp;
+  ramp.reserve(100);
   for (int i = 0; i < 100; ++i) ramp.push_back({5_GB_per_s + 0.1_GB_per_s * i, 20ms});
   CHECK(fr::measure(fr::scripted_workload{1_MiB, ramp}).stability == fr::stability::rising);
 }
